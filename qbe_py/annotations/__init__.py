@@ -1,0 +1,1 @@
+"""Readers of time-aligned labels and of NIST's evaluation files."""

@@ -1,0 +1,1 @@
+"""The qbe command: one module a subcommand."""

@@ -1,0 +1,46 @@
+"""Dispatch to a subcommand, importing only the one that runs."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from qbe_py.errors import InputError
+
+COMMANDS = {
+    "search": "find spoken queries in recordings",
+    "index": "build or update the index of a folder of recordings",
+    "score": "score hits against a reference",
+    "inspect": "summarise an HDF5 artifact, and plot a recording's stream",
+    "prepare": "turn a downloaded corpus into a benchmark folder",
+    "run": "run the Snakemake workflow",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Each subcommand's module has `add_arguments(parser)` and `run(args)`, giving the status."""
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(
+        prog="qbe", description="Find a spoken word in untranscribed speech."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if argv and argv[0] == name:
+            module = importlib.import_module(f"qbe_py.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    args = parser.parse_args(argv)
+    try:
+        return args.run(args)
+    except BrokenPipeError:
+        # The reader has all it wants, as `head` does. Keep the last flush from complaining.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (InputError, OSError) as error:
+        print(f"qbe: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("qbe: interrupted", file=sys.stderr)
+        return 130

@@ -1,0 +1,1 @@
+"""Metrics, official scoring and calibration."""

@@ -1,0 +1,1 @@
+"""Spectral front ends."""

@@ -1,0 +1,1 @@
+"""Tokenizers turn speech into streams: one vector of posteriors or one embedding a frame."""
