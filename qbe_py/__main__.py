@@ -1,0 +1,5 @@
+import sys
+
+from qbe_py.cli.main import main
+
+sys.exit(main())
