@@ -1,7 +1,7 @@
 """Gaussian mixtures with diagonal covariances, and their training by EM in float32."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
@@ -22,11 +22,6 @@ BATCH_FRAMES = 16
 GROWTH_STEPS = 8
 CACHED_SCORES = 1 << 17
 TASK_FRAMES = 2048
-
-
-def powers(frames: Floats) -> Floats:
-    """(frames, 1 + 2 * dimensions) rows [1, x, x²]. A Gaussian's log density is linear in them."""
-    return np.concatenate([np.ones((len(frames), 1), np.float32), frames, frames**2], axis=1)
 
 
 def exponentiate(scores: Floats, axis: int = -1) -> Floats:
@@ -58,13 +53,20 @@ class Mixture:
     """(components, dimensions)"""
     variances: Floats
     """(components, dimensions)"""
+    centre: Floats
+    """(dimensions,) origin of `means`. Far from it, float32 would lose a small variance in x²."""
 
     def arrays(self) -> Model:
-        return {"weights": self.weights, "means": self.means, "variances": self.variances}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @classmethod
     def from_arrays(cls, model: Model) -> "Mixture":
-        return cls(model["weights"], model["means"], model["variances"])
+        return cls(*(model[field.name] for field in fields(cls)))
+
+    def powers(self, frames: Floats) -> Floats:
+        """(frames, 1 + 2 * dimensions) rows [1, x, x²], in which a log density is linear."""
+        centred = frames - self.centre
+        return np.hstack([np.ones((len(frames), 1)), centred, centred**2], dtype=np.float32)
 
     @cached_property
     def coefficients(self) -> Floats:
@@ -76,7 +78,7 @@ class Mixture:
 
     def posteriors(self, frames: Floats, temperature: float = 1) -> Floats:
         """(frames, components). A temperature above 1 softens them."""
-        terms = powers(frames) / temperature
+        terms = self.powers(frames) / temperature
         result = np.empty((len(frames), len(self.weights)), np.float32)
         for block in blocks(*result.shape):
             softmax(np.matmul(terms[block], self.coefficients, out=result[block]))
@@ -86,7 +88,7 @@ class Mixture:
         """(frames,) log densities."""
         result = np.empty(len(frames), np.float32)
         for block in blocks(len(frames), len(self.weights)):
-            scores = self.coefficients.T @ powers(frames[block]).T
+            scores = self.coefficients.T @ self.powers(frames[block]).T
             result[block] = exponentiate(scores, axis=0)[0] + np.log(scores.sum(axis=0))
         return result
 
@@ -94,18 +96,18 @@ class Mixture:
         """The E step: (components, 1 + 2 * dimensions) sums of `powers`, weighted by posterior."""
         total = np.zeros(self.coefficients.T.shape, np.float32)
         for block in blocks(len(frames), len(self.weights)):
-            terms = powers(frames[block])
+            terms = self.powers(frames[block])
             scores = self.coefficients.T @ terms.T
             exponentiate(scores, axis=0)
             total += scores @ (terms / scores.sum(axis=0)[:, None])
         return total
 
-    @classmethod
-    def from_statistics(cls, statistics: Floats, floor: Floats | float) -> "Mixture":
+    def updated(self, statistics: Floats, floor: Floats | float) -> "Mixture":
         """The M step. `floor` is the least variance of each dimension."""
         counts = statistics[:, 0]
         means, squares = np.split(statistics[:, 1:] / counts[:, None], 2, axis=1)
-        return cls(counts / counts.sum(), means, np.maximum(squares - means**2, floor))
+        variances = np.maximum(squares - means**2, floor)
+        return Mixture(counts / counts.sum(), means, variances, self.centre)
 
     def split(self, components: int, rng: np.random.Generator) -> "Mixture":
         """Grow to `components`, at most twice as many, by halving the heaviest."""
@@ -119,6 +121,7 @@ class Mixture:
             np.concatenate([weights, weights[chosen]]),
             np.concatenate([means, self.means[chosen] + offsets]),
             np.concatenate([self.variances, self.variances[chosen]]),
+            self.centre,
         )
 
 
@@ -144,11 +147,11 @@ def train_mixture(
             tasks = np.split(batch, range(TASK_FRAMES, size, TASK_FRAMES))
             fresh = sum(ordered_map(mixture.statistics, tasks, threads))
             rate = 1 if size == len(frames) else (1 + step) ** -0.4
-            running = running + rate * (fresh - running)
-            mixture = Mixture.from_statistics(running, floor)
+            running = (1 - rate) * running + rate * fresh
+            mixture = mixture.updated(running, floor)
         return mixture
 
-    mixture = Mixture(np.ones(1, np.float32), mean[None], deviation[None] ** 2)
+    mixture = Mixture(np.ones(1, np.float32), 0 * mean[None], deviation[None] ** 2, mean)
     while len(mixture.weights) < components:
         mixture = refine(mixture.split(components, rng), GROWTH_STEPS)
     steps = passes * len(frames) / max(TASK_FRAMES, BATCH_FRAMES * components)
