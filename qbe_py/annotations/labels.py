@@ -1,0 +1,68 @@
+"""Time-aligned labels from any format, as one table."""
+
+from pathlib import Path
+from unicodedata import normalize
+
+import polars as pl
+
+from qbe_py.annotations.elan import read_eaf
+from qbe_py.annotations.marks import read_ctm, read_rttm
+from qbe_py.annotations.nist import EXCERPTS
+from qbe_py.annotations.textgrid import read_textgrid
+from qbe_py.annotations.tiers import Interval, choose
+from qbe_py.errors import InputError
+
+LABELS = pl.Schema({**EXCERPTS, "label": pl.String})
+MARKED = {".ctm": read_ctm, ".rttm": read_rttm}
+TIERED = {".textgrid": read_textgrid, ".eaf": read_eaf}
+
+
+def fold(text: str) -> str:
+    """The form in which labels and terms are compared: caseless, NFC, single spaces."""
+    return normalize("NFC", normalize("NFD", " ".join(text.split())).casefold())
+
+
+def read_labels(path: Path, tier: str | None = None) -> pl.DataFrame:
+    """`LABELS` from a CTM, RTTM, TextGrid or EAF file, or from a folder of one of those kinds.
+
+    A TextGrid or EAF labels channel 1 of the recording of its own name, subfolder included.
+    """
+    tables, rows = [], []
+    for file in label_files(path):
+        if read := MARKED.get(file.suffix.lower()):
+            tables.append(read(file))
+        else:
+            name = file.relative_to(path if path.is_dir() else path.parent).with_suffix("")
+            recording = normalize("NFC", name.as_posix())
+            rows += [(recording, 1, *interval) for interval in read_intervals(file, tier)]
+    return pl.concat([*tables, pl.DataFrame(rows, schema=LABELS, orient="row")])
+
+
+def read_intervals(path: Path, tier: str | None = None) -> list[Interval]:
+    """The labelled intervals of a tier of a TextGrid or EAF file."""
+    return choose(path, TIERED[path.suffix.lower()](path), tier)
+
+
+def label_files(path: Path) -> list[Path]:
+    """The files that `read_labels` reads."""
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    files = find_label_files(path) if path.is_dir() else [path]
+    kinds = {file.suffix.lower() for file in files}
+    if not kinds & {*MARKED, *TIERED}:
+        raise InputError(f"{path}: labels must be .ctm, .rttm, .TextGrid or .eaf files")
+    if len(kinds) > 1:
+        raise InputError(
+            f"{path}: holds {' and '.join(sorted(kinds))} files, which may label the same words "
+            "twice. Give a folder with one kind."
+        )
+    return files
+
+
+def find_label_files(folder: Path) -> list[Path]:
+    return sorted(
+        file
+        for file in folder.rglob("*")
+        if file.suffix.lower() in (*MARKED, *TIERED)
+        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    )
