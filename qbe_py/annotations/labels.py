@@ -32,10 +32,15 @@ def read_labels(path: Path, tier: str | None = None) -> pl.DataFrame:
         if read := MARKED.get(file.suffix.lower()):
             tables.append(read(file))
         else:
-            name = file.relative_to(path if path.is_dir() else path.parent).with_suffix("")
-            recording = normalize("NFC", name.as_posix())
+            recording = labelled_recording(file, path)
             rows += [(recording, 1, *interval) for interval in read_intervals(file, tier)]
     return pl.concat([*tables, pl.DataFrame(rows, schema=LABELS, orient="row")])
+
+
+def labelled_recording(file: Path, given: Path) -> str:
+    """The recording that a TextGrid or EAF labels, when it is `given` or lies in that folder."""
+    name = file.name if file == given else file.relative_to(given).as_posix()
+    return normalize("NFC", name.rpartition(".")[0])
 
 
 def read_intervals(path: Path, tier: str | None = None) -> list[Interval]:

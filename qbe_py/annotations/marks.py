@@ -26,14 +26,14 @@ def read_ctm(path: Path) -> pl.DataFrame:
 
 
 def read_rttm(path: Path) -> pl.DataFrame:
-    """The LEXEME lines."""
-    lines = _fields(path, "type", "recording", "channel", "start", "duration", "label")
+    """The LEXEME lines, less fragments and filled pauses, which NIST's KWSEval passes over."""
+    lines = _fields(path, "type", "recording", "channel", "start", "duration", "label", "subtype")
     kind = pl.col("type").str.to_uppercase()
     refuse(lines, ~kind.is_in(_RTTM_TYPES.split()), path, "'{type}' is not a type of RTTM line")
     lines = lines.filter(kind == "LEXEME")
     form = "a word's line starts: LEXEME recording channel start duration label"
     refuse(lines, pl.col("label").is_null(), path, f"too few fields; {form}")
-    return _labels(lines, path)
+    return _labels(lines.remove(pl.col("subtype").is_in(["frag", "fp"])), path)
 
 
 def _fields(path: Path, *names: str) -> pl.DataFrame:
