@@ -49,7 +49,7 @@ def blocks(clip: Clip) -> Iterator[tuple[Floats, int]]:
     with _opened(Path(clip.path)) as source:
         rate = source.rate
         first, stop = _frames(clip, source)
-        # `_mix` decides second by second, so a span needs its whole seconds to mix as the file does.
+        # `_mix` decides second by second, so a span needs whole seconds to mix as the file does.
         unit = rate if clip.channel is None and source.channels > 1 else 1
         begin, end = first // unit * unit, min(source.frames, math.ceil(stop / unit) * unit)
         step = max(1, _BLOCK // (rate * source.channels)) * rate
@@ -112,7 +112,7 @@ def _opened(path: Path) -> Iterator[Source]:
             raise InputError(f"{path}: empty: it has a header but no samples")
         if source.rate not in RATES:
             raise InputError(
-                f"{path}: its sample rate, {source.rate} Hz, is outside {RATES[0]} to {RATES[-1]} Hz"
+                f"{path}: a sample rate of {source.rate} Hz is not in {RATES[0]} to {RATES[-1]} Hz"
             )
         yield source
 

@@ -47,6 +47,10 @@ class Ffmpeg:
         self.rate: int = self._stream.rate
         self.channels: int = self._stream.channels
         self._origin = self._stream.start_time or 0
+        if self._container.streams.video:
+            # A film's sound may start after its picture, and players count from the earlier.
+            start = (self._container.start_time or 0) / av.time_base
+            self._origin = round(start / (self._stream.time_base or 1))
         self.frames = self._measure()
         self._at = 0
         self._pieces: Iterator[tuple[int, Floats]] = iter(())
@@ -141,7 +145,8 @@ class Ffmpeg:
                     kind = (frame.format.name, frame.layout.name)
                     converter = av.AudioResampler("flt", self._stream.layout)
                 for converted in converter.resample(frame):
-                    yield at, converted.to_ndarray().reshape(-1, self.channels)
+                    samples = np.asarray(converted.to_ndarray(), np.float32)
+                    yield at, samples.reshape(-1, self.channels)
                     at += converted.samples
 
     def _measure(self) -> int:
@@ -175,7 +180,7 @@ class Ffmpeg:
         if name == "matroska" and len(container.streams) == 1 and container.duration:
             return container.duration * self.rate // av.time_base
         if duration and (name in ("mov", "flac") or (name == "mp3" and self._has_length_tag())):
-            return self._frame(self._origin + duration)
+            return self._frame((self._stream.start_time or 0) + duration)
         return None
 
     def _has_length_tag(self) -> bool:

@@ -7,8 +7,8 @@ from typing import BinaryIO, NamedTuple
 
 from qbe_py.errors import InputError
 
-_PLACEHOLDER = 0x7F000000
-"""Programs that write to a pipe put a size just under 2^31 or 2^32 in place of the real one."""
+_PLACEHOLDERS = (0x7F, 0x80, 0xFF)
+"""Top bytes. Programs that write to a pipe put about 2^31 or 2^32 in place of the real size."""
 _LONGEST_OGG_PAGE = 27 + 255 + 255 * 255
 
 
@@ -56,7 +56,7 @@ def _chunks(path: Path, file: BinaryIO, size: int, order: str, audio: bytes) -> 
         file.seek(at + promised)
         tagged = re.match(rb"\0?([\w ]{4}|ID3|TAG)", file.read(5))
         return Verdict(understated=present - promised > 1024 and not tagged)
-    if total == size or (promised >= _PLACEHOLDER and size < 1 << 30):
+    if total == size or promised >> 24 in _PLACEHOLDERS:
         return Verdict()
     return _shortfall(path, promised, present, frame_bytes)
 

@@ -1,6 +1,7 @@
 import os
 import struct
 
+import av
 import numpy as np
 import pytest
 
@@ -115,6 +116,21 @@ def test_a_long_file_is_read_in_any_order_and_again_once_replaced(tmp_path, monk
         np.testing.assert_allclose(samples(path, start=start, end=start + 1), expected, atol=5e-3)
     lossy(tmp_path, name, seconds=2)
     assert probe(path).duration == 2
+
+
+@pytest.mark.parametrize("name", ["film.mp4", "film.mkv"])
+def test_times_in_a_film_count_from_its_first_picture(tmp_path, name):
+    with av.open(str(tmp_path / name), "w") as film:
+        picture = film.add_stream("mpeg4", 10, width=16, height=16)
+        sound = film.add_stream("aac", 16000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(sweep(2)[None], "fltp", "mono")
+        frame.rate, frame.pts = 16000, 16000
+        for _ in range(40):
+            film.mux(picture.encode(av.VideoFrame(16, 16)))
+        film.mux([*picture.encode(), *sound.encode(frame), *sound.encode()])
+    assert probe(tmp_path / name).duration == pytest.approx(3, abs=0.07)
+    assert not samples(tmp_path / name, end=0.9).any()
+    assert rms(samples(tmp_path / name, start=2.2, end=2.7) - sweep(2)[19200:27200]) < 0.02
 
 
 def test_damage_in_an_m4a_does_not_move_what_follows(tmp_path):
