@@ -50,7 +50,10 @@ def read_table(
             raise InputError(f"{path}, line {header}: two columns are headed '{name}'")
     for heading in headings:
         # To ignore "start (ms)" as an unknown column would silently change a row's meaning.
-        for name in _places([heading.partition("(")[0]], names).keys() - places.keys():
+        for name in (
+            _places([re.sub(r"(\(.*|ms|msec|min|samples)$", "", heading)], names).keys()
+            - places.keys()
+        ):
             raise InputError(f"{path}, line {header}: unknown unit in the heading of '{name}'")
 
     # Rebinding frees each copy of a file that may hold millions of hits.
@@ -172,11 +175,11 @@ def _cells(path: Path, text: str, separator: str, width: int, header: int) -> pl
         raise InputError(
             f'{path}, line {line}: a stray quote. Put the cell in quotes and double its own: "a""b"'
         ) from None
-    line = pl.int_range(pl.len()) + header + 1
+    lines = pl.int_range(pl.len()) + header + 1
     if '"' in text:
         breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
-        line += breaks.cum_sum() - breaks
-    return cells.select(pl.all().str.strip_chars().replace("", None), line=line)
+        lines += breaks.cum_sum() - breaks
+    return cells.select(pl.all().str.strip_chars().replace("", None), line=lines)
 
 
 def _stray_quote(text: str, separator: str) -> int:

@@ -72,10 +72,13 @@ def _parents_first(path: Path, root: xml.Element) -> list[xml.Element]:
 def _aligned(path: Path, tier: xml.Element, times: dict[str, float]) -> dict[str, Span]:
     """Spans in milliseconds. Adds the times that it gives to unaligned slots to `times`."""
     slots = {
-        annotation: [xml.attribute(path, annotation, f"TIME_SLOT_REF{i}") for i in (1, 2)]
+        annotation: (
+            xml.attribute(path, annotation, "TIME_SLOT_REF1"),
+            xml.attribute(path, annotation, "TIME_SLOT_REF2"),
+        )
         for annotation in tier.iter("ALIGNABLE_ANNOTATION")
     }
-    following = {first: last for first, last in slots.values()}
+    following = dict(slots.values())
     for first in [slot for slot in following if slot in times]:
         chain = [following[first]]
         while chain[-1] not in times and chain[-1] in following:

@@ -12,7 +12,7 @@ from qbe_py.annotations.textgrid import read_textgrid
 from qbe_py.annotations.tiers import Interval, choose
 from qbe_py.errors import InputError
 
-LABELS = pl.Schema({**EXCERPTS, "label": pl.String})
+LABELS = pl.Schema({**EXCERPTS, "label": pl.String()})
 MARKED = {".ctm": read_ctm, ".rttm": read_rttm}
 TIERED = {".textgrid": read_textgrid, ".eaf": read_eaf}
 

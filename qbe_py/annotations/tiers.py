@@ -33,9 +33,7 @@ def choose(path: Path, tiers: Tiers, tier: str | None) -> list[Interval]:
     else:
         names = [tier] if tier in tiers else _matching(tiers, tier)
         if not names:
-            raise InputError(
-                f"{path}: no interval tier '{tier}'. It has: {', '.join(map(repr, tiers)) or 'none'}"
-            )
+            raise InputError(f"{path}: no interval tier '{tier}' among {list(tiers)}")
     return sorted(
         Interval(start, end, normalize("NFC", " ".join(label.split())))
         for name in names
