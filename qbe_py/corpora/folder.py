@@ -93,10 +93,14 @@ def _locate(corpus: Folder, root: Path, split: str) -> _Parts:
         examples = [Example(clip.name.split("/")[0], clip) for clip in find_recordings(queries)]
     elif queries:
         examples = read_examples(queries, names, corpus.channel)
+    whole = {clip.path for _, clip in examples if clip.end is None}
     if audio == folder:
-        # An example that lies loose among the recordings would otherwise find itself.
-        whole = {clip.path for _, clip in examples if clip.end is None}
+        # Without a folder of their own, examples lie loose among the recordings.
         recordings = [clip for clip in recordings if clip.path not in whole]
+    for path in sorted(whole & {clip.path for clip in recordings}):
+        raise InputError(
+            f"{queries}: the query {path} is a whole recording. Give its start and end."
+        )
     if not recordings:
         raise InputError(f"{audio}: holds no recordings to search, only queries")
     words = found["words"] or next((f for f in (audio, folder) if _has_words(f)), None)
