@@ -47,7 +47,7 @@ class Finder:
         self.folder, self.archive, self.channel = folder, archive, channel
 
     def file(self, name: str, where: str) -> Clip | None:
-        for spelling in (name, normalize("NFD", name), name.replace("\\", "/")):
+        for spelling in (name, slashed := name.replace("\\", "/"), normalize("NFD", slashed)):
             path = self.folder / spelling
             if isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
                 return find_recordings(path)[0]
@@ -91,8 +91,10 @@ class _TableFinder(Finder):
 
     @cached_property
     def _spoken(self) -> Names:
-        folder = child(self.folder, "queries")
-        return Names(find_recordings(folder) if folder and folder.is_dir() else ())
+        try:
+            return Names(find_recordings(child(self.folder, "queries") or self.folder / "queries"))
+        except InputError:
+            return Names(())
 
     def file(self, name: str, where: str) -> Clip | None:
         exact = isfile(self.folder / name)  # noqa: PTH113
@@ -126,7 +128,7 @@ def read_examples(path: Path, archive: Names, channel: int | None = None) -> lis
             if clip.end is not None:
                 raise InputError(f"{where}: times are given both after the file and in columns")
             span = row["start"], row["end"]
-            clip = replace(clip, name=span_name(clip, *span))
+            clip = replace(clip, name=span_name(clip, row["start"], row["end"]))
         clip = finder.cut(clip, *span, where, row["channel"] and int(row["channel"]))
         term = " ".join(row["term"].split())
         examples.append(Example(term, replace(clip, name=row["query"] or clip.name)))
