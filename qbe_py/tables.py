@@ -56,12 +56,19 @@ def read_table(
         ):
             raise InputError(f"{path}, line {header}: unknown unit in the heading of '{name}'")
 
-    # Rebinding frees each copy of a file that may hold millions of hits.
+    # Each copy of the text is dropped at once: the file may hold millions of hits.
     text = "".join(text.split("\n", header)[header:])
     if separator == " ":
         text, separator = re.sub(r'("[^"]*")|[ \t]+', _tab, re.sub(r"(?m)^ +", "", text)), "\t"
-    cells = _cells(path, text, separator, len(headings), header)
+    text = separator.join([*map(str, range(len(headings))), "surplus\n"]) + text
+    data = text.encode()
     del text
+    cells = _cells(path, data, separator, header)
+    del data
+    for name in cells.columns[:-1]:
+        # To look is cheaper than to copy a column that is already trim.
+        if cells[name].str.contains(r"^(\s|$)|\s$").any():
+            cells = cells.with_columns(pl.col(name).str.strip_chars().replace("", None))
     refuse(
         cells,
         pl.col("surplus").is_not_null(),
@@ -113,6 +120,11 @@ def seconds(table: pl.DataFrame, column: str, path: Path) -> pl.Series:
     return values
 
 
+def unguarded(cell: str) -> str:
+    """Less the apostrophe that kept a spreadsheet from taking it for a formula, as in `'-ka`."""
+    return re.sub(r"^'(?='*[=+\-@])", "", cell)
+
+
 def _heading(cell: str) -> str:
     """'Start time (s)' and 'start_time' are the same heading."""
     cell = re.sub(r"[\s_]*[(\[_ ](s|secs?|seconds)[)\]]?$", "", cell.strip().casefold())
@@ -160,26 +172,22 @@ def _tab(match: re.Match[str]) -> str:
     return match[1] or "\t"
 
 
-def _cells(path: Path, text: str, separator: str, width: int, header: int) -> pl.DataFrame:
-    """`width` columns, then `surplus` (the first cell past them) and `line`."""
-    columns = [*map(str, range(width)), "surplus"]
+def _cells(path: Path, data: bytes, separator: str, header: int) -> pl.DataFrame:
+    """The columns of CSV `data`, whose first line stands for line `header`, then `line`."""
     try:
         cells = pl.read_csv(
-            (separator.join(columns) + "\n" + text).encode(),
-            separator=separator,
-            infer_schema=False,
-            truncate_ragged_lines=True,
+            data, separator=separator, infer_schema=False, truncate_ragged_lines=True
         )
     except pl.exceptions.ComputeError:
-        line = header + _stray_quote(text, separator)
+        line = header - 1 + _stray_quote(data.decode(), separator)
         raise InputError(
             f'{path}, line {line}: a stray quote. Put the cell in quotes and double its own: "a""b"'
         ) from None
     lines = pl.int_range(pl.len()) + header + 1
-    if '"' in text:
+    if b'"' in data:
         breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
         lines += breaks.cum_sum() - breaks
-    return cells.select(pl.all().str.strip_chars().replace("", None), line=lines)
+    return cells.with_columns(line=lines)
 
 
 def _stray_quote(text: str, separator: str) -> int:

@@ -17,7 +17,7 @@ from qbe_py.audio.discover import find_recordings
 from qbe_py.corpora.names import Names
 from qbe_py.corpora.split import child
 from qbe_py.errors import InputError
-from qbe_py.tables import numbers, read_table, refuse, seconds
+from qbe_py.tables import numbers, read_table, refuse, seconds, unguarded
 
 SYNONYMS = {
     "term": ("word", "keyword", "label", "text", "annotation", "query", "name"),
@@ -122,7 +122,7 @@ def read_examples(path: Path, archive: Names, channel: int | None = None) -> lis
     finder, examples = _TableFinder(path.parent, archive, channel), []
     for row in table.iter_rows(named=True):
         where = f"{path}, line {row['line']}"
-        clip = finder.clip(row["file"], where)
+        clip = finder.clip(unguarded(row["file"]), where)
         span = clip.start, clip.end
         if row["start"] is not None:
             if clip.end is not None:
@@ -130,7 +130,7 @@ def read_examples(path: Path, archive: Names, channel: int | None = None) -> lis
             span = row["start"], row["end"]
             clip = replace(clip, name=span_name(clip, row["start"], row["end"]))
         clip = finder.cut(clip, *span, where, row["channel"] and int(row["channel"]))
-        term = " ".join(row["term"].split())
+        term = " ".join(unguarded(row["term"]).split())
         examples.append(Example(term, replace(clip, name=row["query"] or clip.name)))
     return examples
 

@@ -94,6 +94,11 @@ def test_other_headings(lines):
     assert parsed(str(write_text(Path("q.csv"), *lines))) == {"dog": [talk(1.5, 2)]}
 
 
+def test_only_an_apostrophe_that_guards_a_formula_is_dropped():
+    write_text(Path("q.csv"), "term,file", "'-ka,talk@1-2", "'ka,talk@1-2")
+    assert list(parsed("q.csv")) == ["-ka", "'ka"]
+
+
 def test_a_corpus_table():
     write_noise(Path("dev/queries/q1.flac"))
     write_text(Path("dev/queries.tsv"), "query\tterm", "q1\tdog")
