@@ -103,7 +103,7 @@ def _locate(corpus: Folder, root: Path, split: str) -> _Parts:
         )
     if not recordings:
         raise InputError(f"{audio}: holds no recordings to search, only queries")
-    words = found["words"] or next((f for f in (audio, folder) if _has_words(f)), None)
+    words = found["words"] or _loose_words(audio) or _loose_words(folder)
     if examples and not words:
         raise InputError(
             f"{folder}: has queries and no reference. Add words.ctm or words.rttm, or a TextGrid "
@@ -122,8 +122,12 @@ def _locate(corpus: Folder, root: Path, split: str) -> _Parts:
     )
 
 
-def _has_words(folder: Path) -> bool:
-    return any(file.stem.lower() != "phones" for file in labels.find_label_files(folder))
+def _loose_words(folder: Path) -> Path | None:
+    """A folder's one CTM or RTTM of any name, or the folder if it has other label files."""
+    files = [file for file in labels.find_label_files(folder) if file.stem.lower() != "phones"]
+    if len(files) == 1 and files[0].suffix.lower() in labels.MARKED:
+        return files[0]
+    return folder if files else None
 
 
 def _split_folder(root: Path, split: str) -> Path:

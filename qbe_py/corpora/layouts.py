@@ -4,6 +4,7 @@ Readers are imported only when they are used, so that checking a config stays qu
 """
 
 import importlib
+import os
 import re
 from pathlib import Path
 from types import ModuleType
@@ -33,7 +34,8 @@ class Corpus(
         return self._reader().read(self, self._root(root), split)
 
     def _root(self, default: Path) -> Path:
-        return Path(self.root or default).expanduser().absolute()
+        # Spelled as `find_recordings` spells paths: with no `..`, and links left as they are.
+        return Path(os.path.abspath(Path(self.root or default).expanduser()))  # noqa: PTH100
 
     def _reader(self) -> ModuleType:
         return importlib.import_module(f"qbe_py.corpora.{self.__struct_config__.tag}")
@@ -96,12 +98,9 @@ class Timit(Corpus, frozen=True):
     seed: Annotated[int, msgspec.Meta(ge=0)] = 0
 
 
-Layout = Folder | Mediaeval | Sws2013 | Quesst14 | Timit | Recordings
-
-
 def parse_corpus(settings: dict[str, Any]) -> Corpus:
     """The `corpus` entry of an experiment. The layout is `folder` unless it says otherwise."""
-    layouts = {layout.__struct_config__.tag: layout for layout in Layout.__args__}
+    layouts = {layout.__name__.lower(): layout for layout in Corpus.__subclasses__()}
     name = str(settings.get("layout", "folder"))
     if name not in layouts:
         raise InputError(f"corpus: no layout '{name}'. There are: {', '.join(layouts)}")

@@ -75,8 +75,9 @@ class Benchmark(NamedTuple):
         clips = [clip for clip in find_recordings(self.queries) if clip.path not in searched]
         names, further = Names(clips), defaultdict[str, list[Clip]](list)
         for clip in clips:
-            if numbered := re.fullmatch(r"(.+)_\d+", stem := Path(clip.path).stem):
-                further[numbered[1]] += [] if stem in terms else [clip]
+            stem = Path(clip.path).stem
+            if stem not in terms and (numbered := re.fullmatch(r"(.+)_\d+", stem)):
+                further[numbered[1]].append(clip)
         queries = []
         for name in terms:
             first = names.find(name, self.terms)

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from qbe_py.annotations.labels import LABELS, fold
 from qbe_py.annotations.tiers import Interval
 from qbe_py.audio.clip import Clip, Query
+from qbe_py.corpora.examples import span_name
 from qbe_py.corpora.layouts import Timit
 from qbe_py.corpora.manifest import Manifest
 from qbe_py.corpora.reference import Reference
@@ -128,7 +129,8 @@ def _cut_queries(corpus: Timit, root: Path, words: Labels, phones: Labels) -> tu
         if term not in tokens:
             raise InputError(f"{root}: the term '{term}' is not in the test set")
         clip, word = draw.choice(tokens[term])
-        queries.append(Query(term, (replace(clip, start=word.start, end=word.end),)))
+        name = span_name(clip, word.start, word.end)
+        queries.append(Query(term, (replace(clip, name=name, start=word.start, end=word.end),)))
     return tuple(queries)
 
 

@@ -82,6 +82,16 @@ def test_a_folder_of_queries_needs_no_table(root):
     assert Folder().read(root, "eval").reference.terms == {"cat/ann": "cat", "q1": "q1", "q2": "q2"}
 
 
+def test_queries_and_phones_stay_out_of_a_flat_folders_recordings_and_words(tmp_path):
+    write_noise(tmp_path / "a.wav")
+    write_noise(tmp_path / "queries/dog.wav")
+    write_text(tmp_path / "truth.ctm", "a 1 0 1 dog")
+    write_text(tmp_path / "phones.ctm", "a 1 0 1 d")
+    manifest, reference, _ = Folder().read(tmp_path / "queries" / "..", "eval")
+    assert [clip.name for clip in manifest.recordings] == ["a"]
+    assert reference.words["label"].to_list() == ["dog"]
+
+
 def test_a_channel_takes_its_own_labels(tmp_path):
     write_noise(tmp_path / "audio/a.wav", channels=2)
     write_text(tmp_path / "words.ctm", "a A 0 1 left", "a B 0 1 right")

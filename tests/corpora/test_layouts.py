@@ -100,11 +100,11 @@ def test_timit(demo, tmp_path, case):
     assert " ".join(reference.terms) == (
         "another behind beside beyond every gathered our shouted under vanished waited"
     )
-    paths = {clip.name: clip.path for clip in manifest.recordings}
+    names = {clip.path: clip.name for clip in manifest.recordings}
     for query in manifest.queries:
         [clip] = query.examples
-        assert (clip.name, 1, clip.start, clip.end, query.name) in reference.words.rows()
-        assert clip.path == paths[clip.name] and probe(Path(clip.path)).rate == 16000
+        assert (names[clip.path], 1, clip.start, clip.end, query.name) in reference.words.rows()
+        assert probe(Path(clip.path)).rate == 16000
     assert Timit(terms=("Kitchen",)).read(tmp_path, "eval").reference.terms == {
         "kitchen": "kitchen"
     }
