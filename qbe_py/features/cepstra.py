@@ -29,6 +29,11 @@ def cepstra(spectra: Floats, rate: int, warp: float = 1) -> Floats:
     return np.log(np.maximum(spectra @ bank, ENERGY_FLOOR)) @ dct_basis(BANDS, CEPSTRA)
 
 
+def levels(features: Floats) -> Floats:
+    """(frames,) mean log energies of the bands, from c0."""
+    return features[:, 0] / (2 * BANDS) ** 0.5
+
+
 def with_deltas(frames: Floats, order: int) -> Floats:
     """Append `order` derivatives, each the regression over five frames of the one before."""
     parts = [frames]

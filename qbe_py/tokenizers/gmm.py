@@ -17,7 +17,7 @@ class Gmm(Tokenizer, frozen=True, kw_only=True):
     storage: Storage = "sparse"
     input: str = "mfcc"
     components: Count = 1024
-    temperature: Positive = 3.0
+    temperature: Positive = 2.0
 
     def inputs(self) -> tuple[str, ...]:
         return (self.input,)

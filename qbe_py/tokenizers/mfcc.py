@@ -1,13 +1,13 @@
 """Normalised MFCCs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, ClassVar
 
 import msgspec
 
-from qbe_py.arrays import Floats
-from qbe_py.features.cepstra import cepstra, with_deltas
-from qbe_py.features.normalisation import Normalisation, moments, normalised
+from qbe_py.arrays import Bools, Floats
+from qbe_py.features.cepstra import cepstra, levels, with_deltas
+from qbe_py.features.normalisation import Normalisation, loud_frames, moments, normalised
 from qbe_py.features.spectrum import FRAME_RATE, speech_spectra
 from qbe_py.parallel import ordered_map
 from qbe_py.tokenizers.base import Distance, Encoder, Model, Positive, Tokenizer
@@ -33,9 +33,29 @@ class Mfcc(Tokenizer, frozen=True, kw_only=True):
 
     def fit(self, excerpts: Sequence[Excerpt], threads: int, part: str = "") -> Model:
         clips = ordered_map(lambda excerpt: self.features(self.spectra(excerpt)), excerpts, threads)
-        return {"moments": moments(clips)}
+        return {"moments": speech_moments(clips)}
 
     def encoder(self, model: Model) -> Encoder:
-        return lambda excerpt: normalised(
+        return lambda excerpt: normalised_cepstra(
             self.features(self.spectra(excerpt)), self.normalise, model["moments"]
         )
+
+
+def speech_moments(clips: Iterable[Floats]) -> Floats:
+    return moments(features[speech] for features, speech in map(_levelled, clips))
+
+
+def normalised_cepstra(features: Floats, method: Normalisation, archive: Floats) -> Floats:
+    """Normalise one clip, given the `speech_moments` of the training speech."""
+    if method == "none":
+        return features
+    levelled, speech = _levelled(features)
+    return normalised(levelled, method, archive, speech)
+
+
+def _levelled(features: Floats) -> tuple[Floats, Bools]:
+    """The features with the gain taken out of c0, and which of them are speech."""
+    speech = loud_frames(levels(features))
+    levelled = features.copy()
+    levelled[:, 0] -= features[speech, 0].mean()
+    return levelled, speech

@@ -17,9 +17,13 @@ VARIANCE_FLOOR = 0.01
 """As a share of the variance of all frames."""
 LEAST_FRAMES = 20
 """A mixture has at most one component for every so many frames."""
-BATCH_FRAMES = 16
-"""Frames for each component in one step of EM."""
-GROWTH_STEPS = 8
+INERTIA_FRAMES = 8
+"""A component's last estimate counts as so many frames. Without it, light ones overfit and die."""
+BATCH_FRAMES = 32
+"""Frames for each component in one step of EM, while the mixture grows."""
+STEPS = 8
+"""Steps of EM at each size."""
+BATCH_GROWTH = 1.4
 CACHED_SCORES = 1 << 17
 TASK_FRAMES = 2048
 
@@ -28,8 +32,13 @@ def exponentiate(scores: Floats, axis: int = -1) -> Floats:
     """Replace `scores` by exp(scores - peak) in place, and give the peaks along `axis`."""
     peaks = scores.max(axis=axis, keepdims=True)
     scores -= peaks
-    np.exp(np.maximum(scores, LEAST_EXPONENT, out=scores), out=scores)
+    np.exp(scores.clip(LEAST_EXPONENT, 0, out=scores), out=scores)
     return peaks
+
+
+def log_sum_exp(scores: Floats, axis: int) -> Floats:
+    """log(sum(exp(scores))) along `axis`. Overwrites `scores`."""
+    return exponentiate(scores, axis).squeeze(axis) + np.log(scores.sum(axis=axis))
 
 
 def softmax(scores: Floats) -> Floats:
@@ -88,8 +97,7 @@ class Mixture:
         """(frames,) log densities."""
         result = np.empty(len(frames), np.float32)
         for block in blocks(len(frames), len(self.weights)):
-            scores = self.coefficients.T @ self.powers(frames[block]).T
-            result[block] = exponentiate(scores, axis=0)[0] + np.log(scores.sum(axis=0))
+            result[block] = log_sum_exp(self.coefficients.T @ self.powers(frames[block]).T, axis=0)
         return result
 
     def statistics(self, frames: Floats) -> Floats:
@@ -102,16 +110,20 @@ class Mixture:
             total += scores @ (terms / scores.sum(axis=0)[:, None])
         return total
 
-    def updated(self, statistics: Floats, floor: Floats | float) -> "Mixture":
+    def updated(self, statistics: Floats, floor: Floats) -> "Mixture":
         """The M step. `floor` is the least variance of each dimension."""
-        counts = statistics[:, 0]
-        means, squares = np.split(statistics[:, 1:] / counts[:, None], 2, axis=1)
+        ones = np.ones_like(self.weights)
+        own = np.column_stack([ones, self.means, self.variances + self.means**2])
+        smoothed = statistics + INERTIA_FRAMES * own
+        counts = smoothed[:, 0]
+        means, squares = np.split(smoothed[:, 1:] / counts[:, None], 2, axis=1)
         variances = np.maximum(squares - means**2, floor)
         return Mixture(counts / counts.sum(), means, variances, self.centre)
 
     def split(self, components: int, rng: np.random.Generator) -> "Mixture":
-        """Grow to `components`, at most twice as many, by halving the heaviest."""
-        chosen = np.argsort(-self.weights, kind="stable")[: components - len(self.weights)]
+        """Grow to `components`, at most twice as many, by halving those that scatter the most."""
+        scatter = self.weights * self.variances.sum(axis=1)
+        chosen = np.argsort(-scatter, kind="stable")[: components - len(self.weights)]
         deviations = np.sqrt(self.variances[chosen])
         offsets = 0.2 * deviations * rng.standard_normal(deviations.shape, np.float32)
         weights, means = self.weights.copy(), self.means.copy()
@@ -125,34 +137,31 @@ class Mixture:
         )
 
 
-def train_mixture(
-    frames: Floats, components: int, seed: int = 0, threads: int = 1, passes: float = 2
-) -> Mixture:
+def train_mixture(frames: Floats, components: int, seed: int = 0, threads: int = 1) -> Mixture:
     """Fit (frames, dimensions) float32, with fewer components if there are too few frames.
 
-    The mixture doubles from one component, with a few small steps of EM at each size, and then
-    takes `passes` over the frames. Memory beyond `frames` is a few batches.
+    The mixture doubles from one component, with a few steps of EM on small random batches at each
+    size. At full size the batches grow until one holds all frames, so only the last steps are
+    costly. Memory beyond `frames` is a few blocks, and the result does not depend on `threads`.
     """
     rng = np.random.default_rng(seed)
     components = max(1, min(components, len(frames) // LEAST_FRAMES))
     mean, deviation = moments(frames[block] for block in blocks(*frames.shape))
-    floor = VARIANCE_FLOOR * deviation**2
 
-    def refine(mixture: Mixture, steps: int) -> Mixture:
-        """Stepwise EM: each batch moves running statistics, and an M step follows it."""
-        size = min(len(frames), max(TASK_FRAMES, BATCH_FRAMES * len(mixture.weights)))
-        running = np.zeros(1, np.float32)
-        for step in range(steps):
-            batch = frames[rng.choice(len(frames), size, replace=False)]
-            tasks = np.split(batch, range(TASK_FRAMES, size, TASK_FRAMES))
-            fresh = sum(ordered_map(mixture.statistics, tasks, threads))
-            rate = 1 if size == len(frames) else (1 + step) ** -0.4
-            running = (1 - rate) * running + rate * fresh
-            mixture = mixture.updated(running, floor)
-        return mixture
+    def step(mixture: Mixture, size: float) -> Mixture:
+        batch = rng.choice(len(frames), min(len(frames), int(size)), replace=False)
+        tasks = (frames[batch[i : i + TASK_FRAMES]] for i in range(0, len(batch), TASK_FRAMES))
+        statistics = np.asarray(sum(ordered_map(mixture.statistics, tasks, threads)))
+        return mixture.updated(statistics, VARIANCE_FLOOR * deviation**2)
 
     mixture = Mixture(np.ones(1, np.float32), 0 * mean[None], deviation[None] ** 2, mean)
+    size: float = len(frames)
     while len(mixture.weights) < components:
-        mixture = refine(mixture.split(components, rng), GROWTH_STEPS)
-    steps = passes * len(frames) / max(TASK_FRAMES, BATCH_FRAMES * components)
-    return refine(mixture, max(GROWTH_STEPS, round(steps)))
+        mixture = mixture.split(components, rng)
+        size = max(TASK_FRAMES, BATCH_FRAMES * len(mixture.weights))
+        for _ in range(STEPS):
+            mixture = step(mixture, size)
+    while size < len(frames):
+        size *= BATCH_GROWTH
+        mixture = step(mixture, size)
+    return mixture
