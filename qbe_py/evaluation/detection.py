@@ -1,11 +1,13 @@
 """Error rates under one threshold for all queries: EER and the term-weighted value (TWV)."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from qbe_py.arrays import Bools, Floats, Ints
 from qbe_py.evaluation.outcomes import Outcomes, at_least
+
+Counts: TypeAlias = Ints | Floats
 
 
 class Rates(NamedTuple):
@@ -35,7 +37,7 @@ class Sweep(NamedTuple):
     """The mean of each query's own rates."""
 
 
-def rates(found: Ints | Floats, false: Ints | Floats, targets: Ints, non_targets: Ints) -> Rates:
+def rates(found: Counts, false: Counts, targets: Counts, non_targets: Counts) -> Rates:
     """From counts. A term that is in every recording has no false alarm to make."""
     return Rates(1 - found / targets, false / np.maximum(non_targets, 1))
 

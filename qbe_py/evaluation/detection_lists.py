@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -20,24 +21,22 @@ _PLAIN_HIT = (
     + "".join(rf' {name}="(?<{name}>[ !#-%\x27-;=-~]+)"' for name in ATTRIBUTES)
     + r" ?/>[ \t\r]*$"
 )
+_NOT_PLAIN = r"<(term|kw)\b|<!--(?:-?[^-])*-?$|<!\[|\x00"
+"""Any other hit, the opening of something that could hide hits, or a sign of UTF-16."""
 
 Convert = Callable[[pl.DataFrame], pl.DataFrame]
 
 
 def read_detection_list(path: Path, convert: Convert) -> pl.DataFrame:
     """`convert` of each batch of hits (`ATTRIBUTES` as text, and `line`), with its `query`."""
-    try:
-        if (hits := _scan(path, convert)) is not None:
-            return hits
-    except (InputError, pl.exceptions.ComputeError):
-        pass  # The parser has the last word on what is a fault, and knows its line.
-    return _parse(path, convert)
+    hits = _scan(path, convert)
+    return _parse(path, convert) if hits is None else hits
 
 
 def _parse(path: Path, convert: Convert) -> pl.DataFrame:
     schema = {**dict.fromkeys(ATTRIBUTES, pl.String), "line": pl.UInt32, "query": pl.Categorical}
     rows = (
-        (*(xml.attribute(path, hit, name) for name in ATTRIBUTES), hit.sourceline, query)
+        (*(xml.attribute(path, hit, name) for name in ATTRIBUTES), _line(hit), query)
         for query, hit in _hits(path)
     )
     batches = []
@@ -46,6 +45,11 @@ def _parse(path: Path, convert: Convert) -> pl.DataFrame:
         batches.append(convert(batch).with_columns(batch["query"]))
         if len(batch) < BATCH_HITS:
             return pl.concat(batches)
+
+
+def _line(hit: Any) -> int:
+    """Past line 65,534, libxml2 gives the line on which the text after an element ends."""
+    return hit.sourceline - (hit.tail.count("\n") if hit.sourceline > 65534 and hit.tail else 0)
 
 
 def _hits(path: Path) -> Iterator[tuple[str, xml.Element]]:
@@ -73,10 +77,13 @@ def _scan(path: Path, convert: Convert) -> pl.DataFrame | None:
     batches, outline, runs, lines = [], [], 0, 0
     with path.open("rb") as file:
         while block := file.read(BATCH_BYTES) + file.readline(BATCH_BYTES):
-            text = pl.read_lines(block).to_series()
+            try:
+                text = pl.read_lines(block).to_series()
+            except pl.exceptions.ComputeError:  # Not UTF-8.
+                return None
             fields = text.str.extract_groups(_PLAIN_HIT).struct.unnest()
             plain = fields["file"].is_not_null()
-            if text.filter(~plain).str.contains(r"<(term|kw)\b").any():
+            if text.filter(~plain).str.contains(_NOT_PLAIN).any():
                 return None
             first = plain & ~plain.shift(fill_value=False)
             outline += text.filter(first | ~plain).to_list()
@@ -87,8 +94,11 @@ def _scan(path: Path, convert: Convert) -> pl.DataFrame | None:
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "outline.xml")
         copy.write_text("\n".join(outline), encoding="utf-8")
-        queries = pl.Series([query for query, _ in _hits(copy)], dtype=pl.Categorical)
-    if len(queries) != runs:  # Some hits lie in a comment.
+        try:
+            queries = pl.Series([query for query, _ in _hits(copy)], dtype=pl.Categorical)
+        except InputError:  # Only the file itself can tell the line.
+            return None
+    if len(queries) != runs:
         return None
     hits = pl.concat(batches)
     return hits.with_columns(query=queries.gather(hits["query"]))

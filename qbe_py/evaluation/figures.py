@@ -11,14 +11,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from qbe_py.arrays import Floats
-from qbe_py.errors import InputError
 from qbe_py.evaluation.detection import Rates, decided, maximum_twv, sweep
 from qbe_py.evaluation.experiment import read_split
 from qbe_py.evaluation.outcomes import Outcomes
 from qbe_py.files import replacing
 
-FORMATS = (".png", ".pdf", ".svg")
-_PERCENTS = np.array([0.0001, 0.001, 0.01, 0.1, 1, 5, 10, 20, 40, 60, 80, 90, 95, 99, 99.9])
+_FALSE_ALARM_TICKS = (0.001, 0.01, 0.1, 1, 5, 10, 20, 40, 60, 80)
+_MISS_TICKS = (0.1, 1, 5, 10, 20, 40, 60, 80, 90, 95, 99)
 
 
 def combination_figure(table: Path, out: Path) -> None:
@@ -71,13 +70,9 @@ def det_plot(curves: Mapping[str, Rates], title: str, out: Path) -> None:
             linestyle=("-", "--", ":", "-.")[number // colours.N % 4],
         )
     axes.axline((0, 0), slope=1, color="grey", linewidth=0.5)
-    misses, false_alarms = (np.concatenate(rates) for rates in zip(*curves.values(), strict=True))
-    ticks = _ticks(false_alarms)
-    axes.set_xticks(_deviates(ticks / 100), [f"{tick:g}" for tick in ticks])
-    axes.set_xlim(*_deviates(ticks[[0, -1]] / 100))
-    ticks = _ticks(misses)
-    axes.set_yticks(_deviates(ticks / 100), [f"{tick:g}" for tick in ticks])
-    axes.set_ylim(*_deviates(ticks[[0, -1]] / 100))
+    for axis, percents in ((axes.xaxis, _FALSE_ALARM_TICKS), (axes.yaxis, _MISS_TICKS)):
+        axis.set_ticks(_deviates(np.array(percents) / 100), [f"{tick:g}" for tick in percents])
+    axes.set(xlim=axes.get_xticks()[[0, -1]], ylim=axes.get_yticks()[[0, -1]])
     axes.set(xlabel="False alarms (%)", ylabel="Misses (%)", title=title)
     axes.grid(alpha=0.3)
     _legend(axes, list(curves))
@@ -107,21 +102,9 @@ def twv_plot(outcomes: Outcomes, beta: float, out: Path) -> None:
     _save(figure, out)
 
 
-def check_format(out: Path) -> None:
-    if out.suffix.lower() not in FORMATS:
-        raise InputError(f"{out}: a plot's name must end in {', '.join(FORMATS)}")
-
-
 def _deviates(probabilities: Floats) -> Floats:
     inverse = np.vectorize(NormalDist().inv_cdf)
     return inverse(np.clip(probabilities, 1e-9, 1 - 1e-9))
-
-
-def _ticks(rates: Floats) -> Floats:
-    """Percentages that span the rates, but for those of 0 and 1, which lie at infinity."""
-    finite = 100 * rates[(rates > 1e-9) & (rates < 1 - 1e-9)]
-    first, last = np.searchsorted(_PERCENTS, [finite.min(initial=1), finite.max(initial=1.1)])
-    return _PERCENTS[max(first - 1, 0) : last + 1]
 
 
 def _legend(axes: Axes, labels: list[str]) -> None:
@@ -137,6 +120,5 @@ def _titled(title: str, synthetic: bool) -> str:
 
 
 def _save(figure: Figure, out: Path) -> None:
-    check_format(out)
     with replacing(out) as scratch:
         figure.savefig(scratch, format=out.suffix[1:].lower(), dpi=150)

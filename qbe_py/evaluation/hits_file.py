@@ -1,5 +1,6 @@
 """Reading hits from any file that qbe or another system writes."""
 
+import re
 from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
@@ -39,14 +40,14 @@ def read_hits(path: Path) -> pl.DataFrame:
     """`REQUIRED`, each hit's `line`, and `channel` and `decision` (bool) if the file has them."""
     with path.open("rb") as file:
         opening = file.read(1024).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")
+    tabular = False
     if opening.startswith(b"<") or path.suffix.lower() == ".xml":
         hits = read_detection_list(path, partial(_from_attributes, path))
     elif opening.startswith(b"{") or path.suffix.lower() == ".jsonl":
         hits = _json_lines(path)
-    elif (plain := _plain_table(path, opening)) is not None:
-        hits = plain
     else:
-        hits = _table(path)
+        plain = _plain_table(path, opening)
+        hits, tabular = _table(path) if plain is None else plain, True
     hits = hits.drop(name for name in OPTIONAL if name in hits and hits[name].is_null().all())
     refuse(hits, pl.col("start") < 0, path, "the hit starts at a negative time")
     refuse(hits, pl.col("end") < pl.col("start"), path, "the hit ends before it starts")
@@ -55,14 +56,14 @@ def read_hits(path: Path) -> pl.DataFrame:
     if "decision" in hits:
         refuse(hits, pl.col("decision").is_null(), path, "no decision, though other hits have one")
     for column in ("query", "recording"):
-        hits = _renamed(hits, column, partial(_as_named, path))
+        hits = _renamed(hits, column, partial(_as_named, tabular))
     return hits
 
 
 def known(
     hits: pl.DataFrame, path: Path, reference: Reference, advice: str = "", subset: bool = False
 ) -> pl.DataFrame:
-    """The hits under the reference's names. One that it lacks is an error, or dropped if `subset`."""
+    """The hits under the reference's names. Others are errors, or dropped if `subset`."""
     recordings = set(reference.excerpts["recording"])
     hits = _renamed(hits, "recording", _as_listed(hits["recording"].unique().to_list(), recordings))
     listed = pl.col("query").is_in(list(reference.terms))
@@ -77,7 +78,7 @@ def known(
 def _as_listed(names: Collection[str], listed: Collection[str]) -> Callable[[str], str]:
     """`Audio/a.wav` is the listed `a`, unless another name could be too."""
     short = pl.Series(
-        [name if name in listed else recording_name(name) for name in names], dtype=str
+        [name if name in listed else recording_name(name) for name in names], dtype=pl.String
     )
     return {
         name: stem if alone and stem in listed else name
@@ -85,11 +86,10 @@ def _as_listed(names: Collection[str], listed: Collection[str]) -> Callable[[str
     }.__getitem__
 
 
-def _as_named(path: Path, name: str) -> str:
+def _as_named(escaped: bool, name: str) -> str:
     name = normalize("NFC", name.strip())
-    # In CSV, an apostrophe keeps a spreadsheet from taking a name for a formula.
-    escaped = path.suffix.lower() == ".csv" and name.startswith(("'=", "'+", "'-", "'@"))
-    return name[escaped:]
+    # In a table, an apostrophe keeps a spreadsheet from taking a name for a formula.
+    return re.sub(r"^'(?='*[=+\-@])", "", name) if escaped else name
 
 
 def _renamed(hits: pl.DataFrame, column: str, rename: Callable[[str], str]) -> pl.DataFrame:
@@ -101,10 +101,10 @@ def _renamed(hits: pl.DataFrame, column: str, rename: Callable[[str], str]) -> p
 
 def _plain_table(path: Path, opening: bytes) -> pl.DataFrame | None:
     """A fast way through a faultless table as qbe writes it. None for any other."""
-    headings = opening.split(b"\n")[0].decode(errors="replace").split("\t")
-    if headings[:5] != list(REQUIRED) or not set(headings[5:]) <= set(OPTIONAL):
+    header = re.match(rb"query\trecording\tstart\tend\tscore(\t[a-z_]+)*(?=\r?\n)", opening)
+    if not header:
         return None
-    schema = {name: REQUIRED.get(name, pl.String()) for name in headings}
+    schema = {name: REQUIRED.get(name, pl.String()) for name in header[0].decode().split("\t")}
     try:
         hits = pl.read_csv(path, separator="\t", schema=schema, glob=False)
     except pl.exceptions.PolarsError:
@@ -112,6 +112,7 @@ def _plain_table(path: Path, opening: bytes) -> pl.DataFrame | None:
     filled = pl.all_horizontal(pl.col(list(REQUIRED)).is_not_null(), pl.col(pl.Float64).is_finite())
     if not hits.select(filled.all()).item():
         return None
+    hits = hits.select(name for name in (*REQUIRED, *OPTIONAL) if name in hits)
     return _with_options(hits.with_row_index("line", 2), path)
 
 
@@ -120,7 +121,9 @@ def _table(path: Path) -> pl.DataFrame:
     table = table.with_columns(
         seconds(table, "start", path), seconds(table, "end", path), numbers(table, "score", path)
     )
-    return _with_options(table.cast({**REQUIRED}), path)
+    return _with_options(
+        table.with_columns(pl.col("query", "recording").cast(pl.Categorical)), path
+    )
 
 
 def _json_lines(path: Path) -> pl.DataFrame:
