@@ -1,5 +1,6 @@
 """Reading a system's output in NIST's XML: STDEval's stdlist and KWSEval's kwslist."""
 
+import re
 import tempfile
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -16,11 +17,6 @@ ATTRIBUTES = ("file", "channel", "tbeg", "dur", "score", "decision")
 BATCH_BYTES = 1 << 23
 BATCH_HITS = 100_000
 
-_PLAIN_HIT = (
-    r"^[ \t]*<(?:term|kw)"
-    + "".join(rf' {name}="(?<{name}>[ !#-%\x27-;=-~]+)"' for name in ATTRIBUTES)
-    + r" ?/>[ \t\r]*$"
-)
 _NOT_PLAIN = r"<(term|kw)\b|<!--(?:-?[^-])*-?$|<!\[|\x00"
 """Any other hit, the opening of something that could hide hits, or a sign of UTF-16."""
 
@@ -76,12 +72,14 @@ def _scan(path: Path, convert: Convert) -> pl.DataFrame | None:
     """
     batches, outline, runs, lines = [], [], 0, 0
     with path.open("rb") as file:
+        plain_hit = _plain_hit(file.read(1 << 16).decode(errors="replace"))
+        file.seek(0)
         while block := file.read(BATCH_BYTES) + file.readline(BATCH_BYTES):
             try:
                 text = pl.read_lines(block).to_series()
             except pl.exceptions.ComputeError:  # Not UTF-8.
                 return None
-            fields = text.str.extract_groups(_PLAIN_HIT).struct.unnest()
+            fields = text.str.extract_groups(plain_hit).struct.unnest()
             plain = fields["file"].is_not_null()
             if text.filter(~plain).str.contains(_NOT_PLAIN).any():
                 return None
@@ -102,3 +100,11 @@ def _scan(path: Path, convert: Convert) -> pl.DataFrame | None:
         return None
     hits = pl.concat(batches)
     return hits.with_columns(query=queries.gather(hits["query"]))
+
+
+def _plain_hit(opening: str) -> str:
+    """The pattern of a line that is one hit, in ASCII, with attributes in the first hit's order."""
+    first = re.search(r"<(?:term|kw) .*", opening)
+    order = sorted(ATTRIBUTES, key=lambda name: first[0].find(f" {name}=") if first else 0)
+    attributes = "".join(rf' {name}="(?<{name}>[ !#-%\x27-;=-~]+)"' for name in order)
+    return rf"^[ \t]*<(?:term|kw){attributes} ?/>[ \t\r]*$"

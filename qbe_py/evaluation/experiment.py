@@ -29,7 +29,6 @@ METRICS = ("map", "p_at_n", "eer", "mtwv", "atwv", "cnxe", "min_cnxe")
 
 
 class Judged(NamedTuple):
-    hits: pl.DataFrame
     reference: Reference
     trials: Outcomes
 
@@ -52,7 +51,7 @@ def evaluate(
     dev_manifest: Path | None = None,
 ) -> None:
     """Write metrics.tsv: a row whose `type` is `all`, then one for each type of query."""
-    _, truth, trials = read_split(hits, reference, manifest)
+    truth, trials = read_split(hits, reference, manifest)
     calibration = None
     if dev_hits and dev_reference:
         calibration = calibrate(read_split(dev_hits, dev_reference, dev_manifest).trials, QUESST)
@@ -117,7 +116,7 @@ def read_split(hits: Path, reference: Path, manifest: Path | None = None) -> Jud
     truth = Reference.load(reference)
     table = known(read_hits(hits), hits, truth)
     examples = _example_places(Manifest.load(manifest)) if manifest else None
-    return Judged(table, truth, by_trial(Submission.of(table, truth, examples)))
+    return Judged(truth, by_trial(Submission.of(table, truth, examples)))
 
 
 def _example_places(manifest: Manifest) -> pl.DataFrame:

@@ -48,7 +48,7 @@ def det_figure(
     """One DET curve a system, over all query-recording trials, best first in the legend."""
     curves, synthetic = {}, False
     for system, path in hits.items():
-        _, truth, trials = read_split(path, reference, manifest)
+        truth, trials = read_split(path, reference, manifest)
         curves[system], synthetic = sweep(trials).pooled, truth.synthetic
     ranked = sorted(curves, key=lambda system: float(curves[system].eer()))
     labelled = {f"{system} (EER {curves[system].eer():.1%})": curves[system] for system in ranked}

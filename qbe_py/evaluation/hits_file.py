@@ -1,7 +1,8 @@
 """Reading hits from any file that qbe or another system writes."""
 
 import re
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from unicodedata import normalize
@@ -64,26 +65,27 @@ def known(
     hits: pl.DataFrame, path: Path, reference: Reference, advice: str = "", subset: bool = False
 ) -> pl.DataFrame:
     """The hits under the reference's names. Others are errors, or dropped if `subset`."""
-    recordings = set(reference.excerpts["recording"])
-    hits = _renamed(hits, "recording", _as_listed(hits["recording"].unique().to_list(), recordings))
-    listed = pl.col("query").is_in(list(reference.terms))
+    terms, recordings = set(reference.terms), set(reference.excerpts["recording"])
+    hits = _as_listed(hits, "query", terms, str)
+    hits = _as_listed(hits, "recording", recordings, recording_name)
+    listed = pl.col("query").is_in(list(terms))
     searched = pl.col("recording").is_in(list(recordings))
     if subset:
         return hits.filter(listed, searched)
-    refuse(hits, ~listed, path, "unknown term '{query}'" + advice)
-    refuse(hits, ~searched, path, "unknown recording '{recording}'" + advice)
+    refuse(hits, ~listed, path, "unknown term {query!r}" + advice)
+    refuse(hits, ~searched, path, "unknown recording {recording!r}" + advice)
     return hits
 
 
-def _as_listed(names: Collection[str], listed: Collection[str]) -> Callable[[str], str]:
+def _as_listed(
+    hits: pl.DataFrame, column: str, listed: set[str], shorten: Callable[[str], str]
+) -> pl.DataFrame:
     """`Audio/a.wav` is the listed `a`, unless another name could be too."""
-    short = pl.Series(
-        [name if name in listed else recording_name(name) for name in names], dtype=pl.String
-    )
-    return {
-        name: stem if alone and stem in listed else name
-        for name, stem, alone in zip(names, short, short.is_unique(), strict=True)
-    }.__getitem__
+    # Cells are read without their outer spaces, which a file's name may have.
+    spelled = {name.strip(): name for name in listed} | {name: name for name in listed}
+    meant = {n: spelled.get(n) or spelled.get(shorten(n), n) for n in hits[column].unique()}
+    claims = Counter(meant.values())
+    return _renamed(hits, column, lambda name: meant[name] if claims[meant[name]] == 1 else name)
 
 
 def _as_named(escaped: bool, name: str) -> str:

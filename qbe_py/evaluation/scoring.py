@@ -57,10 +57,10 @@ def score(
         table = table.drop("channel", strict=False)
     truth = read_truth(table, words, reference, terms, ecf, audio)
     given = len(table)
-    advice = "--subset leaves out such hits."
+    advice = ". Give --subset to leave out such hits"
     if not (ecf or audio):
-        advice = f"If a recording has no words, give --ecf or --audio. {advice}"
-    table = known(table, hits, truth, f", which the reference lacks. {advice}", subset)
+        advice += ", or --ecf or --audio to list recordings that have no words"
+    table = known(table, hits, truth, f"{advice}.", subset)
     if not (ecf or audio):
         truth = _to_last_hit(truth, table)
     submission = Submission.of(table, truth)

@@ -1,4 +1,3 @@
-import polars as pl
 import pytest
 
 from qbe_py.errors import InputError
@@ -58,6 +57,9 @@ def test_tables_as_people_save_them(tmp_path, text):
         stdlist(HIT.format(1), HIT.format(2)).replace("\n", ""),
         stdlist(HIT.format(1), HIT.format(2)).replace("\n", "\r\n  ").replace("/>", " />"),
         stdlist(HIT.format(1), "<!--", HIT.format("NaN"), "-->", HIT.format(2)),
+        stdlist(HIT.format(1), HIT.format(2)).replace(
+            'file="a" channel="1"', 'channel="1" file="a"'
+        ),
         stdlist(HIT.format(1), "<!-- a - remark -->", "", HIT.format(2)),
         stdlist(HIT.format(1), HIT.format(2).replace('"', "'").replace(" ", "\n")),
     ],
@@ -119,7 +121,8 @@ def test_lines_are_counted_past_what_libxml2_keeps(tmp_path, quote, last):
         known(read_hits(path), path, reference_of([], {"q": "w"}, [("a", 1, 0, 9)]))
 
 
-def test_a_file_name_stands_for_its_recording(tmp_path):
-    (path := tmp_path / "h.tsv").write_text(f"{HEADER}\nq\tAudio/a.wav\t0\t1\t1\n")
-    hits = known(read_hits(path), path, reference_of([], {"q": "w"}, [("a", 1, 0, 9)]))
-    assert hits["recording"].cast(pl.String).to_list() == ["a"]
+def test_names_become_the_references(tmp_path):
+    (path := tmp_path / "h.tsv").write_text(f"{HEADER}\nq \tAudio/a.wav\t0\t1\t1\nq \tb \t0\t1\t1")
+    truth = reference_of([], {"q ": "w"}, [("a", 1, 0, 9), ("b ", 1, 0, 9)])
+    hits = known(read_hits(path), path, truth)
+    assert hits.select("query", "recording").rows() == [("q ", "a"), ("q ", "b ")]
