@@ -15,6 +15,7 @@ class Gmm(Tokenizer, frozen=True, kw_only=True):
     learns: ClassVar[bool] = True
 
     storage: Storage = "sparse"
+    keep: Count = 16
     input: str = "mfcc"
     components: Count = 1024
     temperature: Positive = 2.0

@@ -125,7 +125,9 @@ class Mixture:
         scatter = self.weights * self.variances.sum(axis=1)
         chosen = np.argsort(-scatter, kind="stable")[: components - len(self.weights)]
         deviations = np.sqrt(self.variances[chosen])
-        offsets = 0.2 * deviations * rng.standard_normal(deviations.shape, np.float32)
+        # Each half moves one deviation in a random direction. Less would take EM long to amplify.
+        directions = rng.standard_normal(deviations.shape, np.float32)
+        offsets = deviations * directions / np.linalg.norm(directions, axis=1, keepdims=True)
         weights, means = self.weights.copy(), self.means.copy()
         weights[chosen] /= 2
         means[chosen] -= offsets

@@ -13,13 +13,16 @@ from qbe_py.tokenizers.base import Count, Encoder, Model, Positive, Storage, Tok
 from qbe_py.tokenizers.excerpt import Excerpt
 from qbe_py.tokenizers.mixture import Mixture, train_mixture
 
-LEAST_POSTERIOR = 1e-10
+LEAST_POSTERIOR = 1e-20
+"""So low because the smallest posteriors carry much of what tells sounds apart."""
+LEAST_VARIANCE = 1e-6
 
 
 class Tandem(Tokenizer, frozen=True, kw_only=True):
     learns: ClassVar[bool] = True
 
     storage: Storage = "sparse"
+    keep: Count = 8
     input: str
     dimensions: Count = 39
     """Principal components to keep."""
@@ -49,7 +52,10 @@ class Tandem(Tokenizer, frozen=True, kw_only=True):
         sums = np.asarray(sum(ordered_map(scatter, excerpts, threads)))
         products = sums / sums[0, 0]
         covariance = products[1:, 1:] - np.outer(products[0, 1:], products[0, 1:])
-        axes = np.linalg.eigh(covariance)[1][:, ::-1][:, : self.dimensions].astype(np.float32)
+        variances, vectors = np.linalg.eigh(covariance)
+        # An axis that never varies holds only rounding noise, which normalisation would blow up.
+        count = np.clip(np.sum(variances > LEAST_VARIANCE), 1, self.dimensions)
+        axes = vectors[:, ::-1][:, :count].astype(np.float32)
         clips = list(ordered_map(lambda each: self.log_posteriors(each) @ axes, excerpts, threads))
         archive = moments(clips)
         frames = np.concatenate([normalised(clip, self.normalise, archive) for clip in clips])

@@ -7,6 +7,7 @@ import numpy as np
 from qbe_py.arrays import Floats
 from qbe_py.features.cepstra import levels
 from qbe_py.features.normalisation import loud_frames, moments
+from qbe_py.features.spectrum import FRAME_RATE
 from qbe_py.parallel import ordered_map
 from qbe_py.tokenizers.base import Encoder, Model
 from qbe_py.tokenizers.excerpt import Excerpt
@@ -17,7 +18,9 @@ WARPS = np.linspace(0.8, 1.2, 11).round(2)
 UNWARPED = len(WARPS) // 2
 WARP_DEVIATION = 0.015
 """Of a Gaussian prior about 1. It is far tighter than voices vary, because frames are not the
-independent evidence that a mixture takes them for. It holds in the warps of short clips."""
+independent evidence that a mixture takes them for."""
+WARP_PER_SECOND = 0.2
+"""A second of speech allows a warp this far from 1. One sound alone cannot tell a voice."""
 STRIDE = 3
 """Only one frame of speech in so many is scored."""
 COMPONENTS = 64
@@ -65,4 +68,6 @@ class Vtln(Mfcc, frozen=True, kw_only=True):
 def best_warp(mixture: Mixture, frames: Floats) -> int:
     """The index of the most probable of `WARPS`, given (warps, frames, dimensions)."""
     scores = mixture.log_likelihoods(np.concatenate(frames)).reshape(len(WARPS), -1)
-    return int(np.argmax(scores.sum(axis=1) - ((WARPS - 1) / WARP_DEVIATION) ** 2 / 2))
+    posterior = scores.sum(axis=1) - ((WARPS - 1) / WARP_DEVIATION) ** 2 / 2
+    seconds = frames.shape[1] * STRIDE / FRAME_RATE
+    return int(np.argmax(np.where(abs(WARPS - 1) <= WARP_PER_SECOND * seconds, posterior, -np.inf)))

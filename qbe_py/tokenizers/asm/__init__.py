@@ -1,9 +1,9 @@
 """Posteriorgrams of an acoustic segment model: HMMs of units found without labels."""
 
 from collections.abc import Sequence
-from functools import partial
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar
 
+import msgspec
 import numpy as np
 
 from qbe_py.arrays import Floats, Ints
@@ -15,10 +15,12 @@ from qbe_py.tokenizers.base import Count, Encoder, Model, Positive, Storage, Tok
 from qbe_py.tokenizers.excerpt import Excerpt, to_length
 from qbe_py.tokenizers.mixture import LEAST_FRAMES, Mixture, softmax, train_mixture
 
-VARIANCE_FLOOR = 0.1
+VARIANCE_FLOOR = 0.3
 """As a share of the variance of all frames. It is high because a Gaussian sees few frames."""
 EM_STEPS = 3
-ENTRY_PENALTY = 10.0
+GROWN_AT = 8
+"""The iteration at which mixtures reach full size. Small ones are cheap and let labels move."""
+ENTRY_PENALTY = 3.0
 """The cost of starting a unit, in nats."""
 SETTLED = 0.05
 """Training ends once less than this share of the frames changes unit."""
@@ -30,6 +32,8 @@ class Asm(Tokenizer, frozen=True, kw_only=True):
     learns: ClassVar[bool] = True
 
     storage: Storage = "sparse"
+    keep: Count = 8
+    floor: Annotated[float, msgspec.Meta(ge=1e-30, lt=1)] = 1e-6
     input: str = "mfcc"
     units: Count = 256
     states: Count = 3
@@ -37,8 +41,7 @@ class Asm(Tokenizer, frozen=True, kw_only=True):
     """In each state."""
     iterations: Count = 12
     """The most rounds of training and decoding."""
-    classes: Literal["states", "units"] = "states"
-    temperature: Positive = 3.0
+    temperature: Positive = 1.5
 
     def inputs(self) -> tuple[str, ...]:
         return (self.input,)
@@ -51,19 +54,20 @@ class Asm(Tokenizer, frozen=True, kw_only=True):
         overall = train_mixture(frames, 1)
         floor = VARIANCE_FLOOR * overall.variances[0]
         mixtures = [overall] * (self.states * units)
-        for remaining in reversed(range(self.iterations)):
-            size = min(self.gaussians, 2 ** max(0, self.iterations - remaining - 4))
+        for iteration in range(1, self.iterations + 1):
+            doublings_left = max(0, min(self.iterations, GROWN_AT) - iteration)
+            size = max(1, self.gaussians >> doublings_left)
             ends = np.cumsum(np.bincount(labels, minlength=len(mixtures)))
             groups = np.split(np.argsort(labels, kind="stable"), ends[:-1])
             mixtures = [
                 _retrained(mixture, frames[group], size, floor, rng)
                 for mixture, group in zip(mixtures, groups, strict=True)
             ]
-            if not remaining:
+            if iteration == self.iterations:
                 break
             previous, labels = labels, self._decoded(stacked(mixtures), units, frames, threads)
             changed = np.mean(labels % units != previous % units)
-            if size == self.gaussians and changed < SETTLED:
+            if not doublings_left and changed < SETTLED:
                 break
         return {"units": np.array(units), **stacked(mixtures).arrays()}
 
@@ -81,16 +85,10 @@ class Asm(Tokenizer, frozen=True, kw_only=True):
         return np.concatenate(list(ordered_map(decode, batches, threads)))
 
     def encoder(self, model: Model) -> Encoder:
-        units = int(model["units"])
-        score = partial(state_scores, Mixture.from_arrays(model), self.states * units)
-
-        def encode(excerpt: Excerpt) -> Floats:
-            posteriors = softmax(score(excerpt.stream(self.input)) / self.temperature)
-            if self.classes == "units":
-                return posteriors.reshape(-1, self.states, units).sum(axis=1)
-            return posteriors
-
-        return encode
+        gaussians, states = Mixture.from_arrays(model), self.states * int(model["units"])
+        return lambda excerpt: softmax(
+            state_scores(gaussians, states, excerpt.stream(self.input)) / self.temperature
+        )
 
 
 def _retrained(

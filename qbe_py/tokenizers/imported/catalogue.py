@@ -30,11 +30,14 @@ class Catalogue:
         Where splits share a name, the one whose folders are most like the audio's is taken.
         """
         folders = _parts(audio.parent.as_posix())
-        for wanted in (_parts(name), _parts(audio.stem)):
+        named, stem = _parts(name), _parts(audio.stem)
+        for wanted in (named, stem):
             likeness = {
                 location: _likeness(parts[: -len(wanted)], folders)
                 for parts, location in self._entries.get(wanted[-1], [])
                 if parts[-len(wanted) :] == wanted
+                # A missing `a/x` may be a plain `x`, but never `b/x`.
+                and (wanted == named or named[-1:] != stem or set(parts[:-1]) <= set(folders))
             }
             best = [each for each in likeness if likeness[each] == max(likeness.values())]
             if len(best) > 1:
@@ -73,5 +76,6 @@ def _parts(name: str) -> tuple[str, ...]:
 
 
 def _likeness(folders: tuple[str, ...], audio_folders: tuple[str, ...]) -> tuple[int, ...]:
-    """Depths of the folders that the audio's path shares, deepest first, which compare in order."""
-    return tuple(i for i in reversed(range(len(audio_folders))) if audio_folders[i] in folders)
+    """A sort key: the depths of the folders shared with the audio, then having no folder at all."""
+    shared = [i for i in reversed(range(len(audio_folders))) if audio_folders[i] in folders]
+    return (*shared, -2 if folders else -1)
