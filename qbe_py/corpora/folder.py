@@ -16,7 +16,7 @@ from qbe_py.corpora.layouts import Folder
 from qbe_py.corpora.manifest import Manifest
 from qbe_py.corpora.names import Names
 from qbe_py.corpora.reference import Reference
-from qbe_py.corpora.split import Split, child, markers, paths, whole_excerpts
+from qbe_py.corpora.split import Split, child, markers, whole_excerpts
 from qbe_py.errors import InputError
 from qbe_py.tables import read_table
 
@@ -38,17 +38,6 @@ class _Parts(NamedTuple):
     phones: Path | None
     speakers: Path | None
     markers: list[Path]
-
-
-def sources(corpus: Folder, root: Path, split: str) -> list[Path]:
-    parts = _locate(corpus, root, split)
-    return [
-        *paths(parts.recordings),
-        *paths(example.clip for example in parts.examples),
-        *(table for table in (parts.queries, parts.speakers) if table and table.is_file()),
-        *(f for place in (parts.words, parts.phones) if place for f in labels.label_files(place)),
-        *parts.markers,
-    ]
 
 
 def read(corpus: Folder, root: Path, split: str) -> Split:

@@ -26,11 +26,8 @@ class Corpus(
     root: str | None = None
     """Takes the place of DATA/EXPERIMENT."""
 
-    def sources(self, root: Path, split: str) -> list[Path]:
-        """The files that `read` depends on. Raises InputError if the data is missing."""
-        return sorted(set(self._reader().sources(self, self._root(root), split)))
-
     def read(self, root: Path, split: str) -> "Split":
+        """Raises InputError, saying what to obtain, if the data is missing."""
         return self._reader().read(self, self._root(root), split)
 
     def _root(self, default: Path) -> Path:

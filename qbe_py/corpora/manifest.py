@@ -5,7 +5,6 @@ from pathlib import Path
 import msgspec
 
 from qbe_py.audio.clip import Clip, Query
-from qbe_py.files import replacing
 
 
 class Manifest(msgspec.Struct, frozen=True):
@@ -14,9 +13,8 @@ class Manifest(msgspec.Struct, frozen=True):
     recordings: tuple[Clip, ...]
     queries: tuple[Query, ...] = ()
 
-    def save(self, path: Path) -> None:
-        with replacing(path) as scratch:
-            scratch.write_bytes(msgspec.json.format(msgspec.json.encode(self)))
+    def json(self) -> bytes:
+        return msgspec.json.format(msgspec.json.encode(self))
 
     @classmethod
     def load(cls, path: Path) -> "Manifest":

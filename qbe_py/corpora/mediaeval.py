@@ -11,7 +11,7 @@ from typing import NamedTuple
 import polars as pl
 from msgspec.structs import asdict, replace
 
-from qbe_py.annotations.labels import label_files, read_labels
+from qbe_py.annotations.labels import read_labels
 from qbe_py.annotations.nist import read_ecf, read_terms
 from qbe_py.audio.clip import Clip, Query
 from qbe_py.audio.decode import probe
@@ -20,7 +20,7 @@ from qbe_py.corpora.layouts import Mediaeval, Places
 from qbe_py.corpora.manifest import Manifest
 from qbe_py.corpora.names import Names
 from qbe_py.corpora.reference import Reference
-from qbe_py.corpora.split import Split, child, descend, files_ending, markers, paths
+from qbe_py.corpora.split import Split, child, descend, files_ending, markers
 from qbe_py.errors import InputError
 
 _ENDINGS = {"ecf": (".ecf.xml",), "terms": (".tlist.xml", ".kwlist.xml"), "rttm": (".rttm",)}
@@ -38,13 +38,6 @@ class Benchmark(NamedTuple):
     queries: Path
     markers: list[Path]
     all_examples: bool = False
-
-    def sources(self) -> list[Path]:
-        files = self._recordings(read_ecf(self.ecf))
-        queries = self._queries(read_terms(self.terms), files)
-        examples = (clip for query in queries for clip in query.examples)
-        lists = [self.ecf, self.terms, *label_files(self.rttm), *self.markers]
-        return [*lists, *paths(files.values()), *paths(examples)]
 
     def read(self) -> Split:
         excerpts, terms = read_ecf(self.ecf).unique(maintain_order=True), read_terms(self.terms)
@@ -96,10 +89,6 @@ class Benchmark(NamedTuple):
             )
         stop = end if end < info.duration - _ROUNDING else None
         return replace(clip, start=start, end=stop, channel=channel or None)
-
-
-def sources(corpus: Mediaeval, root: Path, split: str) -> list[Path]:
-    return _locate(corpus, root, split).sources()
 
 
 def read(corpus: Mediaeval, root: Path, split: str) -> Split:

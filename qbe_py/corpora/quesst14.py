@@ -14,12 +14,6 @@ from qbe_py.errors import InputError
 from qbe_py.tables import read_text
 
 
-def sources(corpus: Quesst14, root: Path, split: str) -> list[Path]:
-    truth = _truth(root, split)
-    keys = _language_keys(truth, split) if corpus.languages else ()
-    return [*distributed(root, truth, split).sources(), *_type_lists(truth).values(), *keys]
-
-
 def read(corpus: Quesst14, root: Path, split: str) -> Split:
     truth = _truth(root, split)
     manifest, reference, _ = distributed(root, truth, split).read()

@@ -7,16 +7,12 @@ from qbe_py.audio.discover import find_recordings
 from qbe_py.corpora.layouts import Recordings
 from qbe_py.corpora.manifest import Manifest
 from qbe_py.corpora.reference import Reference
-from qbe_py.corpora.split import Split, paths, whole_excerpts
+from qbe_py.corpora.split import Split, whole_excerpts
 from qbe_py.errors import InputError
 
 
-def sources(corpus: Recordings, root: Path, split: str) -> list[Path]:
+def read(corpus: Recordings, root: Path, split: str) -> Split:
     if not root.exists():
         raise InputError(f"{root}: no such folder. Put the recordings there, or set `root`.")
-    return paths(find_recordings(root))
-
-
-def read(corpus: Recordings, root: Path, split: str) -> Split:
     recordings = tuple(find_recordings(root, corpus.channel))
     return Split(Manifest(recordings), Reference(LABELS.to_frame(), {}, whole_excerpts(recordings)))

@@ -8,7 +8,6 @@ import polars as pl
 
 from qbe_py.annotations.labels import LABELS
 from qbe_py.annotations.nist import EXCERPTS
-from qbe_py.files import replacing
 
 
 @dataclass(frozen=True)
@@ -24,13 +23,12 @@ class Reference:
     synthetic: bool = False
     """Whether the speech is synthesised, which every report of it must say."""
 
-    def save(self, path: Path) -> None:
+    def json(self) -> bytes:
         fields = vars(self) | {
             "words": self.words.select(LABELS.names()).to_dict(as_series=False),
             "excerpts": self.excerpts.select(EXCERPTS.names()).to_dict(as_series=False),
         }
-        with replacing(path) as scratch:
-            scratch.write_bytes(msgspec.json.encode(fields))
+        return msgspec.json.encode(fields)
 
     @classmethod
     def load(cls, path: Path) -> "Reference":

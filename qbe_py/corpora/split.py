@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,10 +34,6 @@ def whole_excerpts(recordings: Sequence[Clip]) -> pl.DataFrame:
 
 def markers(*folders: Path) -> list[Path]:
     return [folder / SYNTHETIC for folder in folders if (folder / SYNTHETIC).exists()]
-
-
-def paths(clips: Iterable[Clip]) -> list[Path]:
-    return [Path(clip.path) for clip in clips]
 
 
 def child(folder: Path, *names: str) -> Path | None:

@@ -8,10 +8,6 @@ from qbe_py.corpora.split import Split, descend
 from qbe_py.errors import InputError
 
 
-def sources(corpus: Sws2013, root: Path, split: str) -> list[Path]:
-    return _locate(corpus, root, split).sources()
-
-
 def read(corpus: Sws2013, root: Path, split: str) -> Split:
     return _locate(corpus, root, split).read()
 

@@ -45,10 +45,6 @@ class _Sentence(NamedTuple):
     words: Path
 
 
-def sources(corpus: Timit, root: Path, split: str) -> list[Path]:
-    return [*(file for sentence in _sentences(root, split) for file in sentence), *markers(root)]
-
-
 def read(corpus: Timit, root: Path, split: str) -> Split:
     words: Labels = {}
     phones: Labels = {}

@@ -67,8 +67,8 @@ def write_decisions(
     reference: Path,
     out: Path,
     kind: Kind,
-    dev_hits: Path | None,
-    dev_reference: Path | None,
+    dev_hits: Path | None = None,
+    dev_reference: Path | None = None,
     dev_manifest: Path | None = None,
 ) -> None:
     """Write a stdlist or kwslist of log-likelihood ratios and decisions, both fitted on dev."""

@@ -46,6 +46,12 @@ class Frames:
         values = np.concatenate([part.values for part in parts])
         return cls(values, np.concatenate(indices) if indices else None, parts[0].dimensions)
 
+    def like(self, dense: Floats) -> "Frames":
+        """Other frames, packed as these are."""
+        if self.values.dtype == np.int8:
+            return self.pack(dense, "int8")
+        return self.pack(dense, "sparse", self.values.shape[1])
+
     def __len__(self) -> int:
         return len(self.values)
 

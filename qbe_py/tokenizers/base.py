@@ -34,6 +34,8 @@ class Tokenizer(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
     """Whether `fit` has anything to do."""
     supervised: ClassVar[bool] = False
     """Whether `fit` needs phone labels."""
+    bulky: ClassVar[bool] = False
+    """Whether tokenizers that stand on it compute it as they go, rather than read it from disk."""
     memory_mb: ClassVar[int] = 2000
 
     distance: Distance = "log_inner"
@@ -44,6 +46,8 @@ class Tokenizer(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
     """The least inner product (`log_inner`) or probability (`kl`) whose log is taken."""
     train_on: str = "train"
     """`train`, `archive` (the searched split's own audio), or `EXPERIMENT/SPLIT`."""
+    trained: str | None = None
+    """A model file to use as it is, with no training."""
     train_minutes: Positive = 120.0
     """`fit` sees a random sample of at most this much speech."""
     seed: Annotated[int, msgspec.Meta(ge=0)] = 0

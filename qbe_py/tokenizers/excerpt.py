@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import soxr
 
-from qbe_py.arrays import Floats
+from qbe_py.arrays import Floats, Ints
 from qbe_py.audio.clip import Clip
 
 
@@ -37,6 +37,8 @@ class Excerpt:
     is_query: bool = False
     phones: Sequence[Phone] = ()
     """Given only to `fit`, and only for tokenizers that are `supervised`."""
+    variant: Callable[[Floats, int], "Excerpt"] | None = None
+    """Given only to `fit`: makes a query of other samples, to see how the streams change."""
 
     def samples(self, rate: int) -> Floats:
         samples, native = self.audio()
@@ -53,3 +55,8 @@ def to_length(frames: Floats, count: int) -> Floats:
     if len(frames) >= count:
         return frames[:count]
     return np.pad(frames, ((0, count - len(frames)), (0, 0)), mode="edge")
+
+
+def at_rate(frames: Ints, rate: float, other_rate: float, count: int | Ints) -> Ints:
+    """The frames, of `count` at `other_rate`, that hold the middles of `frames` at `rate`."""
+    return np.minimum(((frames + 0.5) * (other_rate / rate)).astype(np.int64), count - 1)

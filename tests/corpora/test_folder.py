@@ -25,12 +25,11 @@ def test_a_split(root):
     assert reference.words.rows() == [("ann-1", 1, 0, 1, "dog"), ("day/bo-2", 1, 1, 2, "cat")]
     assert reference.excerpts.rows() == [("ann-1", 1, 0, 2), ("day/bo-2", 1, 0, 2)]
     assert phones is None and not reference.synthetic
-    assert Folder().sources(root, "eval") == sorted(root.rglob("*.*"))
 
 
 def test_reference_survives_saving(root):
     reference = Folder().read(root, "eval").reference
-    reference.save(root / "reference.json")
+    (root / "reference.json").write_bytes(reference.json())
     loaded = Reference.load(root / "reference.json")
     assert loaded.words.equals(reference.words) and loaded.excerpts.equals(reference.excerpts)
     assert loaded.terms == reference.terms
@@ -70,7 +69,7 @@ def test_a_flat_folder_with_textgrids_beside_the_audio(tmp_path):
     assert reference.terms == {"loose": "dog", "a@0-1": "dog"}
     assert [*reference.words["label"], *phones["label"]] == ["dog", "d"]
     with pytest.raises(InputError, match="dev: null"):
-        Folder().sources(tmp_path, "dev")
+        Folder().read(tmp_path, "dev")
     (tmp_path / "b.TextGrid").unlink()
     with pytest.raises(InputError, match="nothing labels the recording 'b'"):
         Folder().read(tmp_path, "eval")

@@ -28,7 +28,7 @@ def test_bad_settings(settings, message):
 )
 def test_missing_data_says_what_to_put_where(tmp_path, layout):
     with pytest.raises(InputError, match=r"absent.*([Pp]ut|unpack).* there"):
-        parse_corpus({"layout": layout}).sources(tmp_path / "absent", "eval")
+        parse_corpus({"layout": layout}).read(tmp_path / "absent", "eval")
 
 
 def test_mediaeval(demo, tmp_path):
@@ -40,7 +40,6 @@ def test_mediaeval(demo, tmp_path):
     assert [clip.name for clip in manifest.recordings] == source.excerpts["recording"].to_list()
     assert {(clip.start, clip.end) for clip in manifest.recordings} == {(0, None)}
     assert manifest.queries[0].examples[0].path == str(tmp_path / "eval/queries/eval_001.wav")
-    assert set(Mediaeval().sources(tmp_path, "eval")) > set((tmp_path / "eval").rglob("*.*"))
 
 
 def test_mediaeval_excerpts_and_channels_in_other_places(tmp_path):
@@ -60,7 +59,7 @@ def test_mediaeval_excerpts_and_channels_in_other_places(tmp_path):
         corpus.read(tmp_path, "dev")
     query.unlink()
     with pytest.raises(InputError, match="no audio is named 'a'"):
-        corpus.sources(tmp_path, "dev")
+        corpus.read(tmp_path, "dev")
 
 
 def test_sws2013(demo, tmp_path):
@@ -111,4 +110,4 @@ def test_timit(demo, tmp_path, case):
 
     Path(clip.path).with_suffix(case(".wrd")).unlink()
     with pytest.raises(InputError, match=r"has no \.WRD"):
-        Timit().sources(tmp_path, "eval")
+        Timit().read(tmp_path, "eval")

@@ -62,9 +62,13 @@ def test_written_decisions_give_the_reported_figures(tmp_path, kind):
 def test_the_place_that_a_query_is_cut_from_is_no_target_of_that_query(tmp_path):
     words = [("a", 1, 1, 2, "w"), ("b", 1, 1, 2, "w")]
     excerpts = [(name, 1, 0, 9) for name in "abc"]
-    plain.reference_of(words, {"cut": "w", "other": "w"}, excerpts).save(tmp_path / "reference")
+    (tmp_path / "reference").write_bytes(
+        plain.reference_of(words, {"cut": "w", "other": "w"}, excerpts).json()
+    )
     cut = Query("cut", (Clip("a", "/a.wav", 0.95, 2.05),))
-    Manifest(tuple(Clip(n, f"/{n}.wav") for n in "abc"), (cut,)).save(tmp_path / "manifest")
+    (tmp_path / "manifest").write_bytes(
+        Manifest(tuple(Clip(n, f"/{n}.wav") for n in "abc"), (cut,)).json()
+    )
     scores = {"cut": {"a": 0, "b": 9, "c": 5}, "other": {"a": 8, "b": 9, "c": 5}}
     hits = plain.hits_of([(q, r, 4, 5, s) for q in scores for r, s in scores[q].items()])
     hits.write_csv(tmp_path / "hits.tsv", separator="\t")

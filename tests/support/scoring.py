@@ -138,12 +138,13 @@ def write_split(folder, seed, separation=2.0, scale=1.0, queries=12, recordings=
     folder.mkdir(parents=True, exist_ok=True)
     targets = np.random.default_rng(1).random((queries, recordings)) < 0.1
     scores = scale * (separation * targets + np.random.default_rng(seed).normal(size=targets.shape))
-    reference_of(
+    reference = reference_of(
         [(f"r{r}", 1, 1.0, 2.0, f"word{q}") for q, r in np.argwhere(targets)],
         {f"q{q}": f"Word{q}" for q in range(queries)},
         [(f"r{r}", 1, 0.0, 5.0) for r in range(recordings)],
         **fields,
-    ).save(folder / "reference.json")
+    )
+    (folder / "reference.json").write_bytes(reference.json())
     hits = hits_of([(f"q{q}", f"r{r}", 1.0, 2.0, s) for (q, r), s in np.ndenumerate(scores)])
     hits.write_csv(folder / "hits.tsv", separator="\t")
     table = [list(zip(*pair, strict=True)) for pair in zip(scores, targets, strict=True)]

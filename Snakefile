@@ -1,0 +1,24 @@
+"""Query-by-example search, from audio to results tables. See docs/workflow.md."""
+
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+min_version("9.0")
+
+
+configfile: Path(workflow.basedir, "config.yaml")
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/manifests.smk"
+include: "workflow/rules/training.smk"
+include: "workflow/rules/streams.smk"
+include: "workflow/rules/search.smk"
+include: "workflow/rules/evaluation.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        "results/demo.tsv",

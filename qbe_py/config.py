@@ -1,0 +1,131 @@
+"""The config: tokenizers, systems and experiments. These structs are its schema."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+import yaml
+
+from qbe_py.corpora.layouts import Corpus, parse_corpus
+from qbe_py.errors import InputError
+from qbe_py.search.system import System
+from qbe_py.settings import Name, choices, convert
+from qbe_py.tokenizers.base import Count
+from qbe_py.tokenizers.graph import Graph, ancestry, parse_graph
+
+Entries = dict[Name, dict[str, Any]]
+
+RESERVED = ("manifests", "models", "streams", "detections", "rescored", "logs", "corpus")
+"""Folders of an experiment's results, which no system may be named after."""
+
+_PACKAGE = Path(__file__).parent
+WORKFLOW = (
+    _PACKAGE / "_workflow" if (_PACKAGE / "_workflow/Snakefile").exists() else _PACKAGE.parent
+)
+"""Holds the Snakefile and config.yaml: a folder of the wheel, or else the checkout."""
+
+
+class Experiment(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    systems: tuple[Name, ...] = ()
+    corpus: dict[str, Any] = {}
+    train: Name | None = None
+    """The split that tokenizers learn from. By default the dev split, or else the eval split."""
+    dev: Name | None = "dev"
+    eval: Name = "eval"
+    hits: Literal["best", "all"] = "best"
+    tokenizers: Entries = {}
+    """Settings that differ from the top level's in this experiment."""
+    overrides: Entries = {}
+    """The same for systems."""
+    shards: Count | None = None
+
+    def training_split(self) -> str:
+        return self.train or self.dev or self.eval
+
+    def layout(self) -> Corpus:
+        return parse_corpus(self.corpus)
+
+
+class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    tokenizers: Entries
+    systems: Entries
+    experiments: dict[Name, dict[str, Any]]
+    data: str | int = "data"
+    shards: Count = 4
+    query_shards: Count = 1
+    only: str | tuple[str, ...] = ()
+    """The systems to put in results tables, in place of each experiment's own."""
+
+    @classmethod
+    def parse(cls, settings: Mapping[str, Any]) -> "Config":
+        """Check every entry, so that a mistake is reported before any work starts."""
+        config = convert(settings, cls, "config")
+        for name in (None, *config.experiments):
+            graph = config.graph(name)
+            ancestry(graph, graph)
+            listed = config.systems_of(name) if name else ()
+            for system in (*config.systems, *listed):
+                ancestry(graph, config.system(system, name).streams)
+        return config
+
+    @classmethod
+    def load(cls, *overrides: Path) -> "Config":
+        """The packaged config.yaml with others merged over it, as `--configfile` merges them."""
+        settings: dict[str, Any] = {}
+        for path in (WORKFLOW / "config.yaml", *overrides):
+            try:
+                loaded = yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+            except yaml.YAMLError as error:
+                raise InputError(f"{path}: not valid YAML: {error}") from None
+            if not isinstance(loaded, dict):
+                raise InputError(f"{path}: expected settings such as `systems:` at the top level")
+            settings = _merged(settings, loaded)
+        return cls.parse(settings)
+
+    def root(self) -> Path:
+        return Path(str(self.data)).expanduser().absolute()
+
+    def experiment(self, name: str) -> Experiment:
+        if name not in self.experiments:
+            raise InputError(f"no experiment named `{name}`. {choices(name, self.experiments)}")
+        experiment = convert(self.experiments[name], Experiment, f"experiment {name}")
+        experiment.layout()
+        if experiment.dev == experiment.eval:
+            raise InputError(
+                f"experiment {name}: `dev` and `eval` are both `{experiment.eval}`, so thresholds "
+                "would be fitted on the labels that score them. Set `dev: null`"
+            )
+        for system in experiment.overrides:
+            self.system(system)
+        return experiment
+
+    def systems_of(self, experiment: str) -> tuple[str, ...]:
+        only = self.only.split(",") if isinstance(self.only, str) else self.only
+        return tuple(name.strip() for name in only) or self.experiment(experiment).systems
+
+    def graph(self, experiment: str | None = None) -> Graph:
+        changes = self.experiment(experiment).tokenizers if experiment else {}
+        graph = parse_graph(_merged(self.tokenizers, changes))
+        return {name: tokenizer.resolved(self.root()) for name, tokenizer in graph.items()}
+
+    def system(self, name: str, experiment: str | None = None) -> System:
+        """`like: OTHER` in an entry starts from the other system's settings."""
+        changes = self.experiments[experiment].get("overrides", {}) if experiment else {}
+        chain, settings = [name], dict[str, Any]()
+        for link in chain:
+            if link not in self.systems or link in RESERVED:
+                raise InputError(f"no system named `{link}`. {choices(link, self.systems)}")
+            settings = _merged(_merged(self.systems[link], changes.get(link, {})), settings)
+            if (parent := settings.pop("like", None)) in chain:
+                raise InputError(f"system {name}: `like` goes round in a circle")
+            chain += [str(parent)] if parent else []
+        return convert(settings, System, f"system {name}")
+
+
+def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        both = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _merged(base[key], value) if both else value
+    return merged

@@ -1,0 +1,59 @@
+"""From a query's encoded examples to what the search takes."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from qbe_py.audio.clip import Clip
+from qbe_py.search.archive import Archive
+from qbe_py.search.detection import Place, Probe
+from qbe_py.search.system import System
+from qbe_py.search.templates import Matcher, Template
+from qbe_py.store.frames import Frames
+from qbe_py.tokenizers.excerpt import at_rate
+
+EncodedExample = tuple[Clip, Mapping[str, Frames]]
+
+
+def make_probes(
+    archive: Archive,
+    recordings: Sequence[Clip],
+    queries: Sequence[Sequence[EncodedExample]],
+    system: System,
+) -> list[Probe]:
+    """`recordings` are the archive's, with the paths that they have now."""
+    matcher = Matcher(archive, system)
+    by_name = defaultdict(list)
+    for number, recording in enumerate(recordings):
+        by_name[recording.path.rpartition("/")[2]].append(number)
+    resolved = cache(lambda path: Path(path).resolve())
+
+    def places(example: Clip) -> list[Place]:
+        end = 1e7 if example.end is None else example.end
+        return [
+            Place(number, *(round((t - clip.start) * archive.rate) for t in (example.start, end)))
+            for name in {Path(example.path).name, resolved(example.path).name}
+            for number in by_name.get(name, ())
+            if resolved((clip := recordings[number]).path) == resolved(example.path)
+            and (example.channel or clip.channel) == (clip.channel or example.channel)
+        ]
+
+    return [
+        Probe(
+            matcher.merged([_aligned(frames, archive.rates) for _, frames in examples]),
+            [place for clip, _ in examples for place in places(clip)],
+        )
+        for examples in queries
+    ]
+
+
+def _aligned(frames: Mapping[str, Frames], rates: Mapping[str, float]) -> Template:
+    slowest = min(rates, key=rates.__getitem__)
+    numbers = np.arange(len(frames[slowest]))
+    return {
+        name: frames[name][at_rate(numbers, rates[slowest], rate, len(frames[name]))]
+        for name, rate in rates.items()
+    }

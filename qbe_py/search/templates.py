@@ -1,0 +1,65 @@
+"""What is searched for: a query's frames in each stream, perhaps the average of several examples."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from qbe_py.arrays import Floats, Ints
+from qbe_py.search import kernel
+from qbe_py.search.archive import Archive
+from qbe_py.search.system import System
+from qbe_py.store.frames import Frames
+
+Template = Mapping[str, Frames]
+"""As many frames in each stream, at the archive's rate."""
+
+
+def length(template: Template) -> int:
+    return len(next(iter(template.values())))
+
+
+class Matcher:
+    """Pairs templates with an archive's frames, by a system's weights."""
+
+    def __init__(self, archive: Archive, system: System) -> None:
+        self._metrics, self._shares, self._prune = archive.metrics, system.shares(), system.prune
+
+    def joined(self, templates: Sequence[Template]) -> tuple[Template, Ints]:
+        """The templates end to end and pruned, and where each lies."""
+        frames = {name: Frames.concatenate([t[name] for t in templates]) for name in self._shares}
+        for name, whole in frames.items():
+            if self._metrics[name][0] == "log_inner":
+                large = whole.values >= self._prune * whole.values.max(axis=1, keepdims=True)
+                frames[name] = replace(whole, values=whole.values * large)
+        return frames, kernel.spans_of([length(template) for template in templates])
+
+    def streams(self, queries: Template, archive: Template) -> list[kernel.Stream]:
+        return [
+            kernel.Stream(queries[name], archive[name], distance, share, floor)
+            for name, share in self._shares.items()
+            for distance, floor in [self._metrics[name]]
+        ]
+
+    def merged(self, examples: Sequence[Template]) -> Template:
+        """The average of a term's examples, on the time axis of the one nearest to the others."""
+        if len(examples) == 1:
+            return examples[0]
+        frames, spans = self.joined(examples)
+        costs = kernel.search(self.streams(frames, frames), spans, spans, kernel.Whole())["cost"]
+        medoid = examples[costs.reshape(len(examples), -1).sum(axis=1).argmin()]
+        return self.average(medoid, examples, [1.0] * len(examples))
+
+    def average(
+        self, axis: Template, examples: Sequence[Template], weights: Sequence[float] | Floats
+    ) -> Template:
+        """The weighted mean of the examples, each warped onto `axis`."""
+        count = length(axis)
+        sums = {name: np.zeros((count, axis[name].dimensions), np.float32) for name in self._shares}
+        for example, weight in zip(examples, weights, strict=True):
+            rows, columns = kernel.warping_path(kernel.distances(self.streams(axis, example)))
+            starts = np.searchsorted(rows, np.arange(count))
+            scale = weight / sum(weights) / np.bincount(rows)[:, None]
+            for name, total in sums.items():
+                total += scale * np.add.reduceat(example[name].dense()[columns], starts)
+        return {name: axis[name].like(total) for name, total in sums.items()}

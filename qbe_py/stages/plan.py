@@ -1,0 +1,155 @@
+"""What each job of the workflow reads, worked out from the config.
+
+Settings reach a job as JSON in its `params`, so Snakemake reruns just the jobs whose settings
+change. `VERSIONS` are there too, since Snakemake does not see changes in imported code.
+"""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from qbe_py.config import Config
+from qbe_py.errors import InputError
+from qbe_py.search.system import System
+from qbe_py.tokenizers.base import Tokenizer
+from qbe_py.tokenizers.graph import Graph, ancestry, settings_of
+
+VERSIONS = {"tokenizers": 1, "detect": 1, "rescore": 1, "normalise": 1, "evaluate": 1}
+
+
+class Site(NamedTuple):
+    """A split of an experiment."""
+
+    experiment: str
+    split: str
+
+    def path(self, folder: str, name: str) -> str:
+        return f"results/{self.experiment}/{folder}/{self.split}/{name}"
+
+    def manifest(self, part: str) -> str:
+        return self.path("manifests", f"{part}.json")
+
+
+class Plan:
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self.config = Config.parse(settings)
+        self.experiment = cache(self.config.experiment)
+        self.system = cache(self.config.system)
+        self._graph = cache(self.config.graph)
+        self._files = cache(lambda experiment, name: self._graph(experiment)[name].files())
+
+    def corpus_root(self, experiment: str) -> Path:
+        if self.synthesised(experiment):
+            return Path("results/demo/corpus")
+        return self.config.root() / experiment
+
+    def synthesised(self, experiment: str) -> bool:
+        return experiment == "demo" and not self.experiment(experiment).layout().root
+
+    def fingerprint(self, site: Site, part: str) -> str:
+        from qbe_py.stages.manifests import fingerprint
+
+        if self.synthesised(site.experiment):
+            return ""
+        corpus = self.experiment(site.experiment).layout()
+        return fingerprint(corpus, self.corpus_root(site.experiment), site.split, part)
+
+    def shards(self, experiment: str) -> int:
+        return self.experiment(experiment).shards or self.config.shards
+
+    def graph(self, experiment: str, name: str) -> Graph:
+        return ancestry(self._graph(experiment), [name])
+
+    def graph_json(self, experiment: str, name: str) -> str:
+        graph = self.graph(experiment, name)
+        return json.dumps({key: settings_of(tokenizer) for key, tokenizer in graph.items()})
+
+    def versions(self, experiment: str, name: str) -> list[int]:
+        return [VERSIONS["tokenizers"], *(t.version for t in self.graph(experiment, name).values())]
+
+    def outside_files(self, experiment: str, name: str) -> list[str]:
+        graph = self.graph(experiment, name)
+        return [str(path) for key in graph for path in self._files(experiment, key)]
+
+    def model(self, site: Site, name: str) -> str:
+        """The model with which a tokenizer encodes this split."""
+        tokenizer = self._graph(site.experiment)[name]
+        home = site if tokenizer.trained else self._home(site, tokenizer.train_on, name)
+        if self._design(home.experiment, name) != self._design(site.experiment, name):
+            raise InputError(
+                f"tokenizer {name} is trained in the experiment {home.experiment}, where its "
+                f"settings are not those of {site.experiment}"
+            )
+        return home.path("models", f"{name}.h5")
+
+    def models(self, site: Site, name: str, own: bool = True) -> list[str]:
+        graph = self.graph(site.experiment, name)
+        return [self.model(site, k) for k, t in graph.items() if t.learns and (own or k != name)]
+
+    def streams(self, site: Site, names: Sequence[str], shard: str | None = None) -> list[str]:
+        shards = [shard] if shard else range(self.shards(site.experiment))
+        return [site.path("streams", f"{name}/{k}.h5") for name in names for k in shards]
+
+    def stored_inputs(self, experiment: str, name: str) -> list[str]:
+        graph = self._graph(experiment)
+        return [key for key in graph[name].inputs() if not graph[key].bulky]
+
+    def examples(self, site: Site, system: System) -> list[str]:
+        form = "trimmed" if system.trim else "queries"
+        return [site.path("streams", f"{name}/{form}.h5") for name in system.streams]
+
+    def detections(
+        self, site: Site, system: str, batch: int, archive: str | None = None
+    ) -> list[str]:
+        """The first pass of the site's queries over a split's recordings, by default its own."""
+        twin = self._twin(site.experiment, system, System.first_pass)
+        return [
+            site.path("detections", f"{twin}/{archive or site.split}/{batch}.{shard}.h5")
+            for shard in range(self.shards(site.experiment))
+        ]
+
+    def final_hits(self, site: Site, system: str) -> list[str]:
+        settings, batches = self.system(system, site.experiment), range(self.config.query_shards)
+        if not (settings.feedback or settings.expansion or settings.combination == "score"):
+            return [path for batch in batches for path in self.detections(site, system, batch)]
+        twin = self._twin(site.experiment, system, System.rescoring)
+        return [site.path("rescored", f"{twin}/{batch}.h5") for batch in batches]
+
+    def feedback_site(self, site: Site, system: System) -> Site | None:
+        """The dev split, if feedback may draw on it: its streams must come from the same models."""
+        dev = self.experiment(site.experiment).dev
+        if not system.feedback or dev in (None, site.split):
+            return None
+        other = Site(site.experiment, str(dev))
+        alike = all(self.models(site, name) == self.models(other, name) for name in system.streams)
+        return other if alike else None
+
+    def _design(self, experiment: str, name: str) -> list[Tokenizer]:
+        graph = self.graph(experiment, name)
+        return [msgspec.structs.replace(tokenizer, train_on="") for tokenizer in graph.values()]
+
+    def _home(self, site: Site, train_on: str, name: str) -> Site:
+        if train_on == "archive":
+            return site
+        if train_on == "train":
+            return Site(site.experiment, self.experiment(site.experiment).training_split())
+        experiment, _, split = train_on.partition("/")
+        if not split or experiment not in self.config.experiments:
+            raise InputError(
+                f"tokenizer {name}: `train_on` is `{train_on}`, and not `train`, `archive` or "
+                "EXPERIMENT/SPLIT"
+            )
+        return Site(experiment, split)
+
+    def _twin(self, experiment: str, system: str, stage: Callable[[System], System]) -> str:
+        """The first system for which this stage is the same, and whose files all such share."""
+        wanted = stage(self.system(system, experiment))
+        return next(k for k in self.config.systems if stage(self.system(k, experiment)) == wanted)
+
+
+def as_json(value: Any) -> str:
+    return msgspec.json.encode(value).decode()

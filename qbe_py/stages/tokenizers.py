@@ -1,0 +1,122 @@
+"""Jobs that train tokenizers and dump their streams.
+
+`graph` holds the settings of a tokenizer and of all that it stands on. Models and streams say by
+their place which tokenizer they belong to: `NAME.h5` and `NAME/SHARD.h5`.
+"""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from qbe_py.audio.clip import Clip
+from qbe_py.corpora.manifest import Manifest
+from qbe_py.encoding import dumping, training
+from qbe_py.encoding.examples import Example
+from qbe_py.encoding.pipeline import Pipeline
+from qbe_py.encoding.windows import duration_of
+from qbe_py.errors import InputError
+from qbe_py.stages.shards import by_tokenizer
+from qbe_py.store.models import load_model, save_model
+from qbe_py.tokenizers.excerpt import Phone
+from qbe_py.tokenizers.graph import parse_graph
+
+Settings = dict[str, dict[str, Any]]
+log = logging.getLogger(__name__)
+
+
+def train(
+    name: str,
+    graph: Settings,
+    recordings: Path,
+    out: Path,
+    threads: int,
+    models: Sequence[Path] = (),
+    streams: Sequence[Path] = (),
+    phones: Path | None = None,
+    part: int | None = None,
+    parts: Sequence[Path] = (),
+) -> None:
+    """Train the tokenizer or its numbered `part`, join its `parts`, or adopt a model made before."""
+    pipeline = _pipeline(graph, models, streams)
+    tokenizer = pipeline.graph[name]
+    if tokenizer.trained:
+        model = load_model(Path(tokenizer.trained), tokenizer)
+    elif parts:
+        model = {
+            f"{label}/{key}": array
+            for label, path in zip(tokenizer.parts(), parts, strict=True)
+            for key, array in load_model(path).items()
+        }
+    else:
+        durations, label = _durations(recordings), "" if part is None else tokenizer.parts()[part]
+        log.info(
+            f"Training {name} {label} from {sum(durations.values()) / 60:.1f} minutes of speech"
+        )
+        labels = _phones(phones, list(durations), name) if phones else None
+        model = training.train(pipeline, name, durations, threads, label, labels)
+    save_model(out, tokenizer, model)
+
+
+def dump(
+    name: str,
+    graph: Settings,
+    recordings: Path,
+    shard: int,
+    shards: int,
+    out: Path,
+    threads: int,
+    models: Sequence[Path] = (),
+    streams: Sequence[Path] = (),
+) -> None:
+    """Shards are runs of neighbouring recordings, about equal in duration."""
+    durations = _durations(recordings)
+    seconds = np.array(list(durations.values()))
+    owner = ((np.cumsum(seconds) - seconds / 2) / seconds.sum() * shards).astype(int)
+    own = {clip: durations[clip] for clip, k in zip(durations, owner, strict=True) if k == shard}
+    log.info(f"Encoding {len(own)} recordings, {sum(own.values()) / 60:.1f} minutes, with {name}")
+    dumping.dump(_pipeline(graph, models, streams), own, {name: out}, threads)
+
+
+def dump_queries(
+    name: str,
+    graph: Settings,
+    queries: Path,
+    trim: bool,
+    out: Path,
+    threads: int,
+    models: Sequence[Path] = (),
+) -> None:
+    """One clip for each example of each query, in order."""
+    clips = [clip for query in Manifest.load(queries).queries for clip in query.examples]
+    if not clips:
+        raise InputError(f"{queries}: the split has no queries")
+    log.info(f"Encoding {len(clips)} examples with {name}")
+    examples = (Example.read(clip) for clip in clips)
+    examples = (example.trimmed() if trim else example for example in examples)
+    dumping.dump_examples(_pipeline(graph, models, ()), examples, name, out, threads)
+
+
+def _pipeline(graph: Settings, models: Sequence[Path], streams: Sequence[Path]) -> Pipeline:
+    loaded = {path.stem: load_model(path) for path in models}
+    return Pipeline(parse_graph(graph), loaded, by_tokenizer(streams))
+
+
+def _durations(recordings: Path) -> dict[Clip, float]:
+    return {clip: duration_of(clip) for clip in Manifest.load(recordings).recordings}
+
+
+def _phones(path: Path, clips: Sequence[Clip], name: str) -> dict[Clip, list[Phone]]:
+    phones = defaultdict(list)
+    for recording, channel, *phone in msgspec.json.decode(path.read_bytes()):
+        phones[recording, channel].append(Phone(*phone))
+    if not phones:
+        raise InputError(
+            f"{path}: tokenizer {name} learns from phone labels, and this split has none. Add "
+            "phones.ctm, or train it on another corpus, as with `train_on: librispeech/train`"
+        )
+    return {clip: phones[clip.name, clip.channel or 1] for clip in clips}

@@ -1,0 +1,36 @@
+"""What all of qbe's HDF5 files share: a kind, a format version, and a write that is all or nothing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import h5py
+
+from qbe_py.errors import InputError
+from qbe_py.files import replacing
+
+FORMAT_VERSION = 1
+
+
+@contextmanager
+def creating(path: Path, kind: str) -> Iterator[h5py.File]:
+    # HDF5 writes through Python's file object, so that a full disk is a plain OSError.
+    with replacing(path) as scratch, scratch.open("w+b") as raw, h5py.File(raw, "w") as file:
+        file.attrs.update(format=f"qbe-{kind}", format_version=FORMAT_VERSION)
+        yield file
+
+
+def opened(path: Path, kind: str | None = None) -> h5py.File:
+    try:
+        # Finished files never change, and locks fail on some cluster file systems.
+        file = h5py.File(path, "r", locking=False, rdcc_nbytes=0)
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file") from None
+    except OSError as error:
+        raise InputError(f"{path}: damaged, or not an HDF5 file: {error}") from None
+    found = str(file.attrs.get("format", ""))
+    if not found.startswith("qbe-") or (kind and found != f"qbe-{kind}"):
+        raise InputError(f"{path}: not a qbe {kind or 'HDF5'} file")
+    if file.attrs["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{path}: written by a newer qbe. Upgrade qbe to read it")
+    return file

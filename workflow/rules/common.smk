@@ -1,0 +1,248 @@
+"""Input and parameter functions. qbe_py/stages/plan.py decides; these hand it the wildcards."""
+
+import functools
+import os
+import shlex
+import sys
+
+from snakemake.settings.types import DeploymentMethod
+
+from qbe_py.errors import InputError
+from qbe_py.settings import NAME
+from qbe_py.stages.plan import VERSIONS, Plan, Site, as_json
+
+
+def plainly(function):
+    """A fault in the user's input ends the run with its message, not with a traceback."""
+
+    @functools.wraps(function)
+    def wrapper(argument):
+        try:
+            return function(argument)
+        except InputError as error:
+            sys.exit(f"qbe: {error}")
+
+    return wrapper
+
+
+plan = plainly(Plan)(config)
+
+# Jobs run in the Python that runs Snakemake, unless they are given a conda environment.
+if DeploymentMethod.CONDA not in workflow.deployment_settings.deployment_method:
+    folder = shlex.quote(os.path.dirname(sys.executable))
+    shell.prefix(f"set -euo pipefail; PATH={folder}:$PATH; ".replace("{", "{{").replace("}", "}}"))
+
+
+wildcard_constraints:
+    experiment=NAME,
+    split=NAME,
+    archive=NAME,
+    tokenizer=NAME,
+    system=NAME,
+    shard=r"\d+",
+    batch=r"\d+",
+
+
+def site(w):
+    """The split in the wildcards, or else the one that the file's name stands for."""
+    experiment = plan.experiment(w.experiment)
+    if w.get("role") and not experiment.dev:
+        raise InputError(f"the experiment {w.experiment} has no dev split")
+    return Site(w.experiment, w.get("split") or (experiment.dev if w.get("role") else experiment.eval))
+
+
+def tokenizer(w):
+    return plan.graph(w.experiment, w.tokenizer)[w.tokenizer]
+
+
+def system(w):
+    return plan.system(w.system, w.experiment)
+
+
+def training_threads(w):
+    """A corpus has few tokenizers that take long to train, so each gets a good share."""
+    return 1 if tokenizer(w).parts() else min(workflow.cores or 8, 16)
+
+
+def shard_threads(w):
+    """Enough that one tokenizer's or one system's shards fill the cores between them."""
+    return -(-(workflow.cores or 8) // plan.shards(w.experiment))
+
+
+def rescoring_threads(w):
+    return max(1, (workflow.cores or 8) // max(2, plan.config.query_shards))
+
+
+def growing(mem_mb):
+    """Memory that doubles with each retry."""
+    return lambda w, attempt: mem_mb * 2 ** (attempt - 1)
+
+
+def tokenizer_memory(w, threads, attempt):
+    needs = [t.memory_mb for t in plan.graph(w.experiment, w.tokenizer).values()]
+    return (max(needs) + 100 * threads) * 2 ** (attempt - 1)
+
+
+@plainly
+def demo_corpus(w):
+    return ["results/demo/corpus"] if plan.synthesised(w.experiment) else []
+
+
+@plainly
+def corpus_settings(w):
+    return as_json(plan.experiment(w.experiment).corpus)
+
+
+def corpus_root(w):
+    return str(plan.corpus_root(w.experiment))
+
+
+@plainly
+def corpus_contents(w):
+    return plan.fingerprint(site(w), w.part)
+
+
+def graph_settings(w):
+    return plan.graph_json(w.experiment, w.tokenizer)
+
+
+def graph_versions(w):
+    return plan.versions(w.experiment, w.tokenizer)
+
+
+def shard_count(w):
+    return plan.shards(w.experiment)
+
+
+def first_pass_settings(w):
+    return as_json(system(w).first_pass())
+
+
+def rescoring_settings(w):
+    return as_json(system(w).rescoring())
+
+
+def system_settings(w):
+    return as_json(system(w))
+
+
+def every_hit(w):
+    return as_json(plan.experiment(w.experiment).hits == "all")
+
+
+@plainly
+def part_inputs(w):
+    if tokenizer(w).trained:
+        return {**dict.fromkeys(["phones", "models", "streams"], []), "recordings": site(w).manifest("recordings"), "outside": tokenizer(w).trained}
+    return {
+        "recordings": site(w).manifest("recordings"),
+        "phones": [site(w).manifest("phones")] if tokenizer(w).supervised else [],
+        "models": plan.models(site(w), w.tokenizer, own=False),
+        "streams": plan.streams(site(w), plan.stored_inputs(w.experiment, w.tokenizer)),
+        "outside": plan.outside_files(w.experiment, w.tokenizer),
+    }
+
+
+@plainly
+def training_inputs(w):
+    count = 0 if tokenizer(w).trained else len(tokenizer(w).parts())
+    parts = [site(w).path("models", f"{w.tokenizer}.parts/{k}.h5") for k in range(count)]
+    return {**part_inputs(w), "parts": parts}
+
+
+@plainly
+def dump_inputs(w):
+    return {
+        "recordings": site(w).manifest("recordings"),
+        "models": plan.models(site(w), w.tokenizer),
+        "streams": plan.streams(site(w), plan.stored_inputs(w.experiment, w.tokenizer), w.shard),
+        "outside": plan.outside_files(w.experiment, w.tokenizer),
+    }
+
+
+@plainly
+def query_dump_inputs(w):
+    return {
+        "queries": site(w).manifest("queries"),
+        "models": plan.models(site(w), w.tokenizer),
+        "outside": plan.outside_files(w.experiment, w.tokenizer),
+    }
+
+
+def trims(w):
+    return as_json(w.form == "trimmed")
+
+
+@plainly
+def detection_inputs(w):
+    first_pass = system(w).first_pass()
+    return {
+        "queries": site(w).manifest("queries"),
+        "examples": plan.examples(site(w), first_pass),
+        "streams": plan.streams(Site(w.experiment, w.archive), first_pass.streams, w.shard),
+    }
+
+
+@plainly
+def rescoring_inputs(w):
+    dev = plan.feedback_site(site(w), system(w))
+    return {
+        "queries": site(w).manifest("queries"),
+        "examples": plan.examples(site(w), system(w)),
+        "streams": plan.streams(site(w), system(w).streams),
+        "hits": plan.detections(site(w), w.system, w.batch),
+        "dev_streams": plan.streams(dev, system(w).streams) if dev else [],
+        "dev_hits": plan.detections(site(w), w.system, w.batch, dev.split) if dev else [],
+    }
+
+
+@plainly
+def normalisation_inputs(w):
+    return {
+        "queries": site(w).manifest("queries"),
+        "streams": plan.streams(site(w), system(w).streams),
+        "hits": plan.final_hits(site(w), w.system),
+    }
+
+
+@plainly
+def truth(w):
+    return {"reference": site(w).manifest("reference"), "manifest": site(w).manifest("queries")}
+
+
+@plainly
+def calibration_inputs(w):
+    if not (split := plan.experiment(w.experiment).dev):
+        return dict.fromkeys(["dev_hits", "dev_reference", "dev_manifest"], [])
+    dev = Site(w.experiment, split)
+    return {
+        "dev_hits": f"results/{w.experiment}/{w.system}/dev-hits.tsv",
+        "dev_reference": dev.manifest("reference"),
+        "dev_manifest": dev.manifest("queries"),
+    }
+
+
+def systems_files(name):
+    """An input function that gives one file of each of the experiment's systems."""
+
+    @plainly
+    def files(w):
+        # Missing speech is reported before any missing model.
+        plan.fingerprint(site(w), "recordings")
+        if not (systems := plan.config.systems_of(w.experiment)):
+            raise InputError(f"the experiment {w.experiment} lists no `systems`")
+        return [f"results/{w.experiment}/{system}/{name}" for system in systems]
+
+    return files
+
+
+def listed_systems(w):
+    return list(plan.config.systems_of(w.experiment))
+
+
+@plainly
+def figures(w):
+    names = ["det.png"]
+    if any(name.startswith("matrix-") for name in listed_systems(w)):
+        names.append("combination.png")
+    return [f"results/{w.experiment}/{name}" for name in names]

@@ -1,0 +1,40 @@
+rule synthesise_demo:
+    """Speak the demo corpus with eSpeak NG."""
+    output:
+        directory("results/demo/corpus"),
+    log:
+        "results/demo/logs/corpus.log",
+    conda:
+        "../../envs/qbe.yaml"
+    threads: 1
+    resources:
+        mem_mb=growing(1000),
+        runtime=10,
+    shell:
+        "python -P -m qbe_py.stages corpora.demo.synthesise  --root {output:q} > {log:q} 2>&1"
+
+
+rule manifest:
+    """List a split's recordings, its queries, or its labels."""
+    input:
+        demo_corpus,
+    output:
+        "results/{experiment}/manifests/{split}/{part}.json",
+    log:
+        "results/{experiment}/logs/manifest/{split}.{part}.log",
+    wildcard_constraints:
+        part="recordings|queries|reference|phones",
+    conda:
+        "../../envs/qbe.yaml"
+    threads: 1
+    resources:
+        mem_mb=growing(1000),
+        runtime=30,
+    params:
+        corpus=corpus_settings,
+        root=corpus_root,
+        contents=corpus_contents,
+    shell:
+        "python -P -m qbe_py.stages stages.manifests.write --corpus {params.corpus:q}"
+        " --root {params.root:q} --split {wildcards.split} --part {wildcards.part}"
+        " --out {output:q} > {log:q} 2>&1"
