@@ -11,7 +11,7 @@ from qbe_py.arrays import Bools, Floats
 from qbe_py.errors import InputError
 from qbe_py.features.normalisation import loud_frames, normalised
 from qbe_py.parallel import ordered_map
-from qbe_py.tokenizers.base import Count, Encoder, Model, Positive, Tokenizer
+from qbe_py.tokenizers.base import Encoder, Model, Positive, Tokenizer
 from qbe_py.tokenizers.excerpt import Excerpt
 from qbe_py.tokenizers.mixture import softmax
 from qbe_py.tokenizers.phnrec.recogniser import Recogniser, model_files
@@ -22,7 +22,6 @@ SOURCE = "https://speech.fit.vutbr.cz/software/phoneme-recognizer-based-long-tem
 class Phnrec(Tokenizer, frozen=True, kw_only=True):
     learns: ClassVar[bool] = True
 
-    keep: Count = 8
     train_minutes: Positive = 30.0
     model: str
     """A model's folder, relative to the data root."""
