@@ -17,7 +17,7 @@ Grid = Annotated[tuple[Positive, ...], msgspec.Meta(min_length=1)]
 Block = tuple[Floats, Bools]
 """(frames, dimensions) inputs, and which of them have the feature."""
 
-SEARCH_SHRINK = 4
+SEARCH_SHRINK = 6
 """The grid search learns from this many times fewer frames, in blocks as many times smaller."""
 TESTED_FRAMES = 8000
 
@@ -32,12 +32,15 @@ class Svm(PhoneClassifier, frozen=True, kw_only=True):
 
     distance: Distance = "cosine"
     storage: Literal["float32"] = "float32"
-    frames: Count = 24000
+    frames: Count = 32000
     """The most frames that one classifier learns from."""
-    block_frames: Annotated[int, msgspec.Meta(ge=40, le=12000)] = 4000
-    """LIBSVM fits blocks of at most this many of them, and their log odds are averaged."""
-    costs: Grid = (2.0, 8.0, 32.0)
-    gammas: Grid = (0.5, 1.0, 2.0)
+    block_frames: Annotated[int, msgspec.Meta(ge=60, le=12000)] = 8000
+    """LIBSVM fits blocks of at most this many of them, and their log odds are averaged.
+
+    A block's kernel takes 1 GB at 8,000 frames, and 2.3 GB at 12,000.
+    """
+    costs: Grid = (3.0, 8.0, 20.0)
+    gammas: Grid = (0.75, 1.25, 2.0)
     """In units of 1 / the total variance of the classifier's frames."""
 
     def parts(self) -> tuple[str, ...]:

@@ -39,8 +39,8 @@ class Labels:
         counts = np.bincount(frames[frames != IGNORED], minlength=classes)
         if np.count_nonzero(counts) < 2:
             raise InputError(
-                f"the training speech has phone labels of {np.count_nonzero(counts)} of the classes "
-                f"in {phone_map.path}, and training needs at least two"
+                f"the training speech has phone labels of {np.count_nonzero(counts)} of the "
+                f"classes in {phone_map.path}, and training needs at least two"
             )
         return cls(frames, np.repeat(_speakers(excerpts), lengths), lengths, counts)
 
