@@ -16,6 +16,7 @@ include: "workflow/rules/training.smk"
 include: "workflow/rules/streams.smk"
 include: "workflow/rules/search.smk"
 include: "workflow/rules/evaluation.smk"
+include: "workflow/rules/index.smk"
 
 
 rule all:

@@ -66,9 +66,6 @@ experiments:
   demo:
     shards: 2
     systems: [gmm, asm, matrix-2, score-2, seg-mfcc, seg-mlp, svm-priors]
-    tokenizers:
-      gmm: {components: 128}
-      asm: {units: 48, gaussians: 2, iterations: 6}
   mboshi:
     systems: &wang2013
       - gmm

@@ -1,1 +1,22 @@
-"""Query-by-example spoken term detection."""
+"""Query-by-example spoken term detection. See docs/api.md."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from qbe_py.errors import InputError
+
+if TYPE_CHECKING:
+    from qbe_py.index.index import Index
+    from qbe_py.index.requests import Audio
+    from qbe_py.index.results import Hit, Results
+
+__all__ = ["Audio", "Hit", "Index", "InputError", "Results"]
+
+_MODULES = {"Audio": "requests", "Hit": "results", "Index": "index", "Results": "results"}
+
+
+def __getattr__(name: str) -> Any:
+    """Imports on first use, since every job of the workflow imports this package."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"qbe_py.index.{_MODULES[name]}"), name)

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -32,6 +33,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     args = parser.parse_args(argv)
+    log = logging.getLogger("qbe_py")
+    log.handlers = [logging.StreamHandler()]
+    log.setLevel(logging.INFO)
     try:
         return args.run(args)
     except BrokenPipeError:

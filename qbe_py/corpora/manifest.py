@@ -1,5 +1,6 @@
 """What every corpus reader returns."""
 
+import json
 from pathlib import Path
 
 import msgspec
@@ -14,8 +15,9 @@ class Manifest(msgspec.Struct, frozen=True):
     queries: tuple[Query, ...] = ()
 
     def json(self) -> bytes:
-        return msgspec.json.format(msgspec.json.encode(self))
+        # Unlike msgspec's, this encoder takes file names that are not valid UTF-8.
+        return json.dumps(msgspec.to_builtins(self), indent=1).encode()
 
     @classmethod
     def load(cls, path: Path) -> "Manifest":
-        return msgspec.json.decode(path.read_bytes(), type=cls)
+        return msgspec.convert(json.loads(path.read_bytes()), cls)

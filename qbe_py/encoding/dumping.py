@@ -8,9 +8,8 @@ from threadpoolctl import threadpool_limits
 
 from qbe_py.audio.clip import Clip
 from qbe_py.encoding.examples import Example
-from qbe_py.encoding.pipeline import Encoded, Pipeline
+from qbe_py.encoding.pipeline import ClipError, Encoded, Pipeline
 from qbe_py.encoding.windows import Window, windows
-from qbe_py.errors import InputError
 from qbe_py.parallel import ordered_map
 from qbe_py.store.streams import writing
 
@@ -30,7 +29,7 @@ def dump(
         try:
             if window.clip not in faults:
                 return window, pipeline.encode(window, list(outputs))
-        except InputError as error:
+        except ClipError as error:
             if not skip_faults:
                 raise
             faults.setdefault(window.clip, str(error))

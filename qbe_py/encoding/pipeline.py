@@ -24,6 +24,14 @@ from qbe_py.tokenizers.graph import Graph, frame_rate
 _MEMO_BYTES = 1 << 30
 
 
+class ClipError(InputError):
+    """A recording cannot be decoded. Others may still be."""
+
+    def __init__(self, clip: Clip, message: str) -> None:
+        super().__init__(message)
+        self.clip = clip
+
+
 class Encoded(NamedTuple):
     frames: Frames
     silent: Bools
@@ -55,7 +63,7 @@ class Pipeline:
         audio: Callable[[], tuple[Floats, int]] | None = None,
     ) -> dict[str, Encoded]:
         """The frames that the window keeps, as they are stored. `audio` stands in for its file."""
-        audio = cache(audio or (lambda: read(window.span())))
+        audio = cache(audio or (lambda: _audio(window)))
         frames_of = self._streams(self._excerpt(window, audio, is_query), window)
         encoded = {}
         for name in names:
@@ -65,7 +73,7 @@ class Pipeline:
         return encoded
 
     def training_excerpt(self, window: Window) -> Excerpt:
-        bare = self._excerpt(window, lambda: read(window.span()), is_query=False)
+        bare = self._excerpt(window, lambda: _audio(window), is_query=False)
 
         def stream(name: str) -> Floats:
             frames = self._streams(bare, window)(name)
@@ -143,6 +151,13 @@ class _Streams:
             )
         # Packed at once, so that a tokenizer sees its inputs alike whether or not they were stored.
         return Frames.pack(dense, tokenizer.storage, tokenizer.keep)
+
+
+def _audio(window: Window) -> tuple[Floats, int]:
+    try:
+        return read(window.span())
+    except InputError as error:
+        raise ClipError(window.clip, str(error)) from None
 
 
 def _places(paths: Sequence[Path]) -> dict[Clip, tuple[StreamFile, int]]:

@@ -14,7 +14,7 @@ from qbe_py.arrays import Floats
 from qbe_py.evaluation.detection import Rates, decided, maximum_twv, sweep
 from qbe_py.evaluation.experiment import read_split
 from qbe_py.evaluation.outcomes import Outcomes
-from qbe_py.files import replacing
+from qbe_py.export.picture import save_figure
 
 _FALSE_ALARM_TICKS = (0.001, 0.01, 0.1, 1, 5, 10, 20, 40, 60, 80)
 _MISS_TICKS = (0.1, 1, 5, 10, 20, 40, 60, 80, 90, 95, 99)
@@ -39,7 +39,7 @@ def combination_figure(table: Path, out: Path) -> None:
     panels["map"].legend()
     title = "Combining tokenizers, with 95% intervals over queries"
     figure.suptitle(_titled(title, "synthetic" in rows["speech"]))
-    _save(figure, out)
+    save_figure(figure, out)
 
 
 def det_figure(
@@ -76,7 +76,7 @@ def det_plot(curves: Mapping[str, Rates], title: str, out: Path) -> None:
     axes.set(xlabel="False alarms (%)", ylabel="Misses (%)", title=title)
     axes.grid(alpha=0.3)
     _legend(axes, list(curves))
-    _save(figure, out)
+    save_figure(figure, out)
 
 
 def twv_plot(outcomes: Outcomes, beta: float, out: Path) -> None:
@@ -99,7 +99,7 @@ def twv_plot(outcomes: Outcomes, beta: float, out: Path) -> None:
     )
     axes.grid(alpha=0.3)
     axes.legend()
-    _save(figure, out)
+    save_figure(figure, out)
 
 
 def _deviates(probabilities: Floats) -> Floats:
@@ -117,8 +117,3 @@ def _legend(axes: Axes, labels: list[str]) -> None:
 
 def _titled(title: str, synthetic: bool) -> str:
     return f"{title} (synthetic speech)" if synthetic else title
-
-
-def _save(figure: Figure, out: Path) -> None:
-    with replacing(out) as scratch:
-        figure.savefig(scratch, format=out.suffix[1:].lower(), dpi=150)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from qbe_py.arrays import Bools, Floats, Ints
 from qbe_py.search.kernel import Hits
 from qbe_py.store.container import creating, opened
 
@@ -18,7 +19,7 @@ def joined(parts: Sequence[Hits]) -> Hits:
     return rows.take(np.argsort(rows[:, 0], kind="stable"), axis=0).view(HIT)[:, 0]
 
 
-def chosen(hits: Hits, which: np.ndarray) -> Hits:
+def chosen(hits: Hits, which: Bools) -> Hits:
     """`hits[which]` for a mask, but faster."""
     return _rows(hits).compress(which, axis=0).view(HIT)[:, 0]
 
@@ -36,9 +37,16 @@ def best_of_each_recording(hits: Hits) -> Hits:
 
 def best(hits: Hits, count: int) -> Hits:
     """The `count` hits of least cost, best first. Ties keep their order."""
-    if count < len(hits):
-        hits = chosen(hits, hits["cost"] <= np.partition(hits["cost"], count - 1)[count - 1])
-    return hits[np.argsort(hits["cost"], kind="stable")[:count]]
+    return hits[_least(hits["cost"], count)]
+
+
+def among_best(hits: Hits, count: int) -> Bools:
+    """Which hits are among their query's `count` best."""
+    keep, first = np.zeros(len(hits), bool), 0
+    for own in by_query(hits, hits["query"].max(initial=0) + 1):
+        keep[first + _least(own["cost"], count)] = True
+        first += len(own)
+    return keep
 
 
 def save_hits(path: Path, hits: Hits, recordings: int) -> None:
@@ -58,5 +66,11 @@ def load_hits(paths: Sequence[Path]) -> Hits:
     return joined(parts)
 
 
-def _rows(hits: Hits) -> np.ndarray:
+def _least(costs: Floats, count: int) -> Ints:
+    limit = np.partition(costs, count - 1)[count - 1] if count < len(costs) else np.inf
+    near = np.flatnonzero(costs <= limit)
+    return near[np.argsort(costs[near], kind="stable")[:count]]
+
+
+def _rows(hits: Hits) -> Ints:
     return hits.view(np.int32).reshape(-1, 5)

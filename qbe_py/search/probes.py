@@ -20,12 +20,10 @@ EncodedExample = tuple[Clip, Mapping[str, Frames]]
 
 def make_probes(
     archive: Archive,
-    recordings: Sequence[Clip],
     queries: Sequence[Sequence[EncodedExample]],
     system: System,
 ) -> list[Probe]:
-    """`recordings` are the archive's, with the paths that they have now."""
-    matcher = Matcher(archive, system)
+    matcher, recordings = Matcher(archive, system), archive.recordings
     by_name = defaultdict(list)
     for number, recording in enumerate(recordings):
         by_name[recording.path.rpartition("/")[2]].append(number)

@@ -61,11 +61,11 @@ class Plan:
     def shards(self, experiment: str) -> int:
         return self.experiment(experiment).shards or self.config.shards
 
-    def graph(self, experiment: str, name: str) -> Graph:
-        return ancestry(self._graph(experiment), [name])
+    def graph(self, experiment: str, *names: str) -> Graph:
+        return ancestry(self._graph(experiment), names)
 
-    def graph_json(self, experiment: str, name: str) -> str:
-        graph = self.graph(experiment, name)
+    def graph_json(self, experiment: str, *names: str) -> str:
+        graph = self.graph(experiment, *names)
         return json.dumps({key: settings_of(tokenizer) for key, tokenizer in graph.items()})
 
     def versions(self, experiment: str, name: str) -> list[int]:
@@ -96,7 +96,7 @@ class Plan:
 
     def stored_inputs(self, experiment: str, name: str) -> list[str]:
         graph = self._graph(experiment)
-        return [key for key in graph[name].inputs() if not graph[key].bulky]
+        return [key for key in graph[name].inputs() if not graph[key].inline]
 
     def examples(self, site: Site, system: System) -> list[str]:
         form = "trimmed" if system.trim else "queries"

@@ -103,4 +103,4 @@ def _probes(
     )
     grouped = [list(islice(encoded, len(q.examples))) for q in Manifest.load(queries).queries]
     own = grouped[_run(len(grouped), batch, batches)]
-    return make_probes(archive, archive.recordings, own, system)
+    return make_probes(archive, own, system)

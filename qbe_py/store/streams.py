@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -68,7 +68,8 @@ class StreamWriter:
         self._flush()
         clips = self._file.create_group("clips")
         for key in ("name", "path", "speaker"):
-            clips[key] = np.array([getattr(c, key) for c in self._clips], h5py.string_dtype())
+            texts = [getattr(clip, key).encode(errors="surrogateescape") for clip in self._clips]
+            clips[key] = np.array(texts, h5py.string_dtype())
         clips["start"] = np.array([c.start for c in self._clips], float)
         clips["end"] = np.array([c.end for c in self._clips], float)
         clips["channel"] = np.array([c.channel or 0 for c in self._clips], np.int32)
@@ -119,7 +120,9 @@ class StreamFile:
     @cached_property
     def clips(self) -> list[Clip]:
         table = self.file["clips"]
-        columns = [table[key].asstr()[:] for key in ("name", "path", "speaker")]
+        columns = [
+            table[key].asstr(errors="surrogateescape")[:] for key in ("name", "path", "speaker")
+        ]
         columns += [table[key][:].tolist() for key in ("start", "end", "channel")]
         return [
             Clip(name, path, start, None if math.isnan(end) else end, channel or None, speaker)
@@ -138,3 +141,17 @@ class StreamFile:
             return self._datasets[key][first:last]
         except OSError as error:
             raise InputError(f"{self.path}: damaged: {error}") from None
+
+
+def copy_clips(source: Path, numbers: Sequence[int], target: Path) -> None:
+    """Write a stream file with only some of another's clips."""
+    old, step = StreamFile(source), 1 << 15
+    with creating(target, "stream") as file:
+        file.attrs.update(old.file.attrs)
+        writer = StreamWriter(file)
+        for k in numbers:
+            for first in range(old.offsets[k], old.offsets[k + 1], step):
+                last = min(first + step, old.offsets[k + 1])
+                writer.append(old.frames(first, last), old.silent(first, last))
+            writer.finish(old.clips[k], old.durations[k])
+        writer.close()

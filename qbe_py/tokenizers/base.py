@@ -34,8 +34,6 @@ class Tokenizer(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
     """Whether `fit` has anything to do."""
     supervised: ClassVar[bool] = False
     """Whether `fit` needs phone labels."""
-    bulky: ClassVar[bool] = False
-    """Whether tokenizers that stand on it compute it as they go, rather than read it from disk."""
     memory_mb: ClassVar[int] = 2000
 
     distance: Distance = "log_inner"
@@ -44,6 +42,8 @@ class Tokenizer(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
     keep: Count = 32
     floor: Annotated[float, msgspec.Meta(ge=1e-30, lt=1)] = 1e-4
     """The least inner product (`log_inner`) or probability (`kl`) whose log is taken."""
+    inline: bool = False
+    """Whether the workflow's tokenizers that stand on it compute it themselves, to save disk."""
     train_on: str = "train"
     """`train`, `archive` (the searched split's own audio), or `EXPERIMENT/SPLIT`."""
     trained: str | None = None

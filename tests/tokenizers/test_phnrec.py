@@ -69,7 +69,7 @@ def test_tiny_and_silent_clips(tmp_path, length, is_query):
 def test_a_missing_model_says_what_to_do(tmp_path):
     with pytest.raises(InputError) as caught:
         Phnrec(model=ENGLISH).resolved(tmp_path).files()
-    for part in (str(tmp_path / ENGLISH), "speech.fit.vutbr.cz", "research", "systems=gmm,asm"):
+    for part in (str(tmp_path / ENGLISH), "speech.fit.vutbr.cz", "research", "only=gmm,asm"):
         assert part in str(caught.value)
 
 

@@ -206,6 +206,16 @@ def normalisation_inputs(w):
 
 
 @plainly
+def index_inputs(w):
+    models = {path for name in system(w).streams for path in plan.models(site(w), name)}
+    return {"models": sorted(models), "streams": plan.streams(site(w), system(w).streams)}
+
+
+def system_graph(w):
+    return plan.graph_json(w.experiment, *system(w).streams)
+
+
+@plainly
 def truth(w):
     return {"reference": site(w).manifest("reference"), "manifest": site(w).manifest("queries")}
 

@@ -42,7 +42,7 @@ class Phnrec(Tokenizer, frozen=True, kw_only=True):
                 f"and education only and so do not come with qbe. Download phnrec from {SOURCE} "
                 f"and copy its folder {folder.name} into {folder.parent}. The other systems run "
                 "without it: ask for one, as in `snakemake results/EXPERIMENT/gmm/metrics.tsv`, "
-                "or add `--config systems=gmm,asm`"
+                "or add `--config only=gmm,asm`"
             )
         return files
 

@@ -1,0 +1,91 @@
+"""Hidden layers of a pretrained speech encoder, side by side."""
+
+import importlib.util
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal
+
+import msgspec
+import numpy as np
+
+from qbe_py.arrays import Floats
+from qbe_py.errors import InputError
+from qbe_py.tokenizers.base import Count, Distance, Encoder, Model, Tokenizer
+from qbe_py.tokenizers.excerpt import Excerpt, frame_count, to_length
+
+SAMPLE_RATE = 16_000
+FRAME_RATE = 50
+HOP = SAMPLE_RATE // FRAME_RATE
+_SHORTEST = 5 * HOP
+"""Samples. Shorter clips are padded, since the convolutions need some to work on."""
+
+Precision = Literal["auto", "float32", "bfloat16"]
+
+
+def installed() -> bool:
+    return all(importlib.util.find_spec(name) for name in ("torch", "transformers"))
+
+
+class Neural(Tokenizer, frozen=True, kw_only=True):
+    memory_mb: ClassVar[int] = 3500
+
+    distance: Distance = "cosine"
+    inline: bool = True
+    model: str
+    """A name on the Hugging Face hub, or a folder."""
+    layers: Annotated[tuple[Count, ...], msgspec.Meta(min_length=1)]
+    """Layer k is the output of the k-th transformer block."""
+    window_seconds: Annotated[float, msgspec.Meta(ge=1, le=30)] = 6.0
+    overlap_seconds: Annotated[float, msgspec.Meta(ge=0)] = 1.0
+    precision: Precision = "auto"
+
+    def __post_init__(self) -> None:
+        if 2 * self.overlap_seconds > self.window_seconds:
+            raise ValueError("`overlap_seconds` is over half of `window_seconds`")
+
+    def frame_rate(self) -> float:
+        return FRAME_RATE
+
+    def resolved(self, data: Path) -> Tokenizer:
+        folders = (Path(self.model).expanduser(), data / self.model)
+        found = next((f.absolute() for f in folders if (f / "config.json").is_file()), self.model)
+        return msgspec.structs.replace(self, model=str(found))
+
+    def files(self) -> Sequence[Path]:
+        if not installed():
+            raise InputError(
+                f"the encoder {self.model} needs torch and transformers. Install qbe with its "
+                "`neural` extra, as in `pip install '.[neural]'`, or use the system `light`"
+            )
+        folder = Path(self.model)
+        return sorted(f for f in folder.glob("*") if f.is_file()) if folder.is_absolute() else ()
+
+    def encoder(self, model: Model) -> Encoder:
+        self.files()
+        from qbe_py.tokenizers.neural.networks import load_network
+
+        network = load_network(self.model, self.layers, self.precision)
+        size, overlap = (round(s * FRAME_RATE) for s in (self.window_seconds, self.overlap_seconds))
+
+        def encode(excerpt: Excerpt) -> Floats:
+            samples, parts = excerpt.samples(SAMPLE_RATE), []
+            count = frame_count(excerpt.duration, FRAME_RATE)
+            for heard, kept in overlapping(count, size, overlap):
+                piece = samples[heard.start * HOP : heard.stop * HOP]
+                frames = network(np.pad(piece, (0, max(0, _SHORTEST - len(piece)))))
+                parts.append(to_length(frames, heard.stop - heard.start)[kept])
+            return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+        return encode
+
+
+def overlapping(count: int, size: int, overlap: int) -> list[tuple[slice, slice]]:
+    """The fewest equal windows of at most `size` frames, each with the frames of it to keep."""
+    number = max(1, -(-(count - overlap) // (size - overlap)))
+    starts = [(count - overlap) * k // number for k in range(number)]
+    ends = [*(start + overlap for start in starts[1:]), count]
+    cuts = [0, *(start + overlap // 2 for start in starts[1:]), count]
+    return [
+        (slice(start, end), slice(cuts[k] - start, cuts[k + 1] - start))
+        for k, (start, end) in enumerate(zip(starts, ends, strict=True))
+    ]
