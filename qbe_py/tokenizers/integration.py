@@ -17,7 +17,7 @@ Redistribution = Literal["random", "equiprobable", "priors"]
 class Integration(TreeTokenizer, frozen=True, kw_only=True):
     input: str = "svm"
     redistribution: Redistribution = "priors"
-    temperature: Positive = 2.0
+    temperature: Positive = 2.3
 
     def encoder(self, model: Model) -> Encoder:
         tree = self.coding_tree()

@@ -28,7 +28,7 @@ class Mlp(PhoneClassifier, frozen=True, kw_only=True):
     """The most epochs at the full rate. Half as many as were useful follow, on all the speakers."""
     jitter: NonNegative = 0.3
     """The deviation of a random offset to each training example, like that of another channel."""
-    temperature: Positive = 1.4
+    temperature: Positive = 1.2
 
     def fit(self, excerpts: Sequence[Excerpt], threads: int, part: str = "") -> Model:
         rng = np.random.default_rng(self.seed)

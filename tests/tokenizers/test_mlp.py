@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -15,12 +17,17 @@ def test_it_tells_apart_the_classes_that_the_corpus_has(tmp_path):
     assert_allclose(found.sum(axis=1), 1, rtol=1e-5)
 
 
-def test_it_stops_early_and_then_learns_from_the_held_out_speaker_too(tmp_path):
-    # Each speaker has a phone that the other lacks, so the held-out loss can only rise.
-    training = [spoken([label, "sil"] * 20, speaker=label) for label in "ae"]
-    mlp = Mlp(**language(tmp_path), units=16, epochs=10)
-    model = mlp.fit(training, 1)
+def test_it_stops_when_the_held_out_loss_rises(tmp_path):
+    # The two speakers give the same sounds opposite labels.
+    first = spoken("ae" * 10, speaker="first")
+    second = dataclasses.replace(spoken("ea" * 10, speaker="second"), stream=first.stream)
+    model = Mlp(**language(tmp_path), units=16, epochs=50).fit([first, second], 1)
     assert len(model["held_out_losses"]) == 1 + PATIENCE
+
+
+def test_in_the_end_it_learns_from_the_held_out_speaker_too(tmp_path):
+    mlp = Mlp(**language(tmp_path), units=16, epochs=1)
+    model = mlp.fit([spoken([label, "sil"] * 10, speaker=label) for label in "ae"], 1)
     assert middles(mlp.encoder(model)(spoken("ae", seed=99))).argmax(axis=1).tolist() == [1, 2]
 
 
