@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from qbe_py.arrays import Bools, Floats, Ints
+from qbe_py.errors import InputError
 from qbe_py.tokenizers.base import Count, Distance, Encoder, Model, Positive
 from qbe_py.tokenizers.excerpt import Excerpt
 from qbe_py.tokenizers.phonetic.context import Examples, Scaling
@@ -47,10 +48,10 @@ class Svm(PhoneClassifier, frozen=True, kw_only=True):
         return tuple(classifier.name for classifier in self.coding_tree().classifiers)
 
     def fit(self, excerpts: Sequence[Excerpt], threads: int, part: str = "") -> Model:
-        number = self.parts().index(part)
-        classifier = self.coding_tree().classifiers[number]
+        tree, number = self.coding_tree(), self.parts().index(part)
+        classifier = tree.classifiers[number]
         labels = self.labels(excerpts)
-        model: Model = {"counts": labels.counts}
+        model: Model = {"counts": labels.counts, "tree": np.array(tree.fingerprint())}
         if not all(labels.counts[list(side)].any() for side in classifier[1:]):
             return model
 
@@ -87,6 +88,10 @@ class Svm(PhoneClassifier, frozen=True, kw_only=True):
 
     def encoder(self, model: Model) -> Encoder:
         tree = self.coding_tree()
+        if any(model.get(f"{part}/tree") != tree.fingerprint() for part in self.parts()):
+            raise InputError(
+                f"{tree.path}: the SVMs were trained on another tree; train them again"
+            )
         counts = model[f"{tree.classifiers[0].name}/counts"]
         # A pruned classifier always answers for the side that the training speech has.
         certain = [counts[list(classifier.positive)].any() for classifier in tree.classifiers]

@@ -10,7 +10,7 @@ from qbe_py.errors import InputError
 from qbe_py.tokenizers.integration import Integration
 from qbe_py.tokenizers.svm import Svm, stratified
 from support.excerpts import excerpt
-from support.phonetic import CLASSES, corpus, fitted_parts, language, middles, spoken
+from support.phonetic import CLASSES, TREE, corpus, fitted_parts, language, middles, spoken
 
 SMALL = {"frames": 400, "block_frames": 200, "costs": (4.0,), "gammas": (0.5, 1.0)}
 
@@ -35,7 +35,15 @@ def test_classes_that_the_corpus_lacks_are_pruned(tmp_path, labels):
 
 def test_a_pruned_part_reads_no_speech(tmp_path):
     unreadable = [dataclasses.replace(each, stream=None) for each in corpus(["a", "e"])]
-    assert list(Svm(**language(tmp_path)).fit(unreadable, 1, "04-back")) == ["counts"]
+    assert "vectors" not in Svm(**language(tmp_path)).fit(unreadable, 1, "04-back")
+
+
+def test_a_tree_that_changed_after_training_is_refused(tmp_path):
+    svm = Svm(**language(tmp_path), **SMALL)
+    model = fitted_parts(svm, corpus(["a", "e"]))
+    language(tmp_path, TREE.replace("+back: o\n    -back: e", "-back: o\n    +back: e"))
+    with pytest.raises(InputError, match="trained on another tree"):
+        svm.encoder(model)
 
 
 def test_the_priors_count_all_frames_whatever_the_cap(tmp_path):

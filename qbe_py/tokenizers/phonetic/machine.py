@@ -46,8 +46,11 @@ def rbf_factors(frames: Floats, gamma: float) -> tuple[Floats, Floats]:
 
 def predictor(machine: Machine) -> Callable[[Floats], Floats]:
     """A function from (frames, dimensions) to (frames,) probabilities of the positive side."""
-    right = rbf_factors(machine.vectors, machine.gamma)[1]
-    weights = machine.weights.astype(np.float32)
+    # LIBSVM lists one side's vectors and then the other's. Mixed, their terms cancel as they are
+    # added, and float32 loses several times less.
+    order = np.random.default_rng(0).permutation(len(machine.weights))
+    right = rbf_factors(machine.vectors[order], machine.gamma)[1]
+    weights = machine.weights[order].astype(np.float32)
 
     def predict(frames: Floats) -> Floats:
         left = rbf_factors(frames, machine.gamma)[0]

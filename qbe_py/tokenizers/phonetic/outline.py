@@ -24,7 +24,7 @@ class Entry:
             if path.stat().st_size > MOST_BYTES:
                 raise InputError(f"{path}: a coding tree or phone map may take at most 1 MB")
             text = unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
-            node = yaml.compose(text, yaml.BaseLoader)
+            node = yaml.compose(text.replace("\N{NO-BREAK SPACE}", " "), yaml.BaseLoader)
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from error
         except UnicodeDecodeError as error:

@@ -56,6 +56,7 @@ def test_a_classifier_sees_only_the_classes_under_its_node(tmp_path):
     [
         "\ufeff" + TREE.replace("\n", "\r\n\r\n"),
         TREE.replace("-", "−"),
+        TREE.replace(" ", "\N{NO-BREAK SPACE}"),
         TREE.replace("-high +low", "+Low, -HIGH"),
         TREE.replace("+back: o\n    -back: e", "{+back: o, -back: e}"),
     ],
