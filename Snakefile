@@ -1,4 +1,4 @@
-"""Query-by-example search, from audio to results tables. See docs/workflow.md."""
+# Query-by-example search, from audio to results tables. See docs/workflow.md.
 
 from pathlib import Path
 

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=workflow/schemas/config.schema.yaml
 # Tokenizers, systems and experiments: docs/configuration.md explains each key.
 # To change or add some, put just those in a file of your own and pass it with --configfile.
 
@@ -6,6 +7,14 @@ shards: 4 # jobs for each pass over a split's recordings
 query_shards: 1 # batches of queries, each searched by jobs of its own
 
 tokenizers:
+  # Our own
+  whisper: {type: neural, model: openai/whisper-small, layers: [6, 8, 10]}
+  whisper-adapted: {type: adapt, input: whisper}
+  whisper-hubs: {type: hubness, input: whisper-adapted}
+  student: {type: student}
+  student-adapted: {type: adapt, input: student, dimensions: 96}
+  student-hubs: {type: hubness, input: student-adapted}
+
   # Wang 2013
   mfcc: {type: mfcc}
   vtln: {type: vtln}
@@ -20,6 +29,15 @@ tokenizers:
 
   # Saxena 2015
   mfcc-13: {type: mfcc, sample_rate: 16000, frame_ms: 20, deltas: 0}
+  mfcc-39: {type: mfcc, sample_rate: 16000, frame_ms: 20}
+  gmm-256:
+    type: gmm
+    input: mfcc-39
+    components: 256
+    temperature: 3
+    storage: float32
+    distance: symmetric_kl
+    floor: 1.0e-6
   mlp: {type: mlp, input: mfcc-13}
   svm: {type: svm, input: mfcc-13}
   svm-random: {type: integration, input: svm, redistribution: random}
@@ -27,6 +45,17 @@ tokenizers:
   svm-priors: {type: integration, input: svm, redistribution: priors}
 
 systems:
+  # Our own
+  neural:
+    streams: [whisper-adapted, whisper-hubs]
+    weights: [1, 0.5]
+    trim: true
+    hits: all
+    expansion: {}
+    normalise: similarity
+    threshold: 0.55
+  light: {like: neural, streams: [student-adapted, student-hubs], weights: [1, 0.8]}
+
   # Wang 2013
   gmm: {streams: [gmm], dtw: window}
   asm: {like: gmm, streams: [asm]}
@@ -51,12 +80,13 @@ systems:
   score-7: {like: matrix-7, combination: score}
   score-8: {like: matrix-8, combination: score}
   matrix-8+prf: {like: matrix-8, feedback: {threshold: -10}}
+  matrix-2+prf+norm: {like: matrix-8+prf+norm, streams: [gmm, asm]}
   matrix-8+norm: {like: matrix-8, normalise: range}
   matrix-8+prf+norm: {like: matrix-8+prf, normalise: range}
 
   # Saxena 2015
-  seg-mfcc: {streams: [mfcc-13], dtw: segmental}
-  seg-gmm: {like: seg-mfcc, streams: [gmm]}
+  seg-mfcc: {streams: [mfcc-39], dtw: segmental, crop: 0.03}
+  seg-gmm: {like: seg-mfcc, streams: [gmm-256]}
   seg-mlp: {like: seg-mfcc, streams: [mlp]}
   svm-random: {like: seg-mfcc, streams: [svm-random]}
   svm-equiprobable: {like: seg-mfcc, streams: [svm-equiprobable]}
@@ -65,7 +95,10 @@ systems:
 experiments:
   demo:
     shards: 2
-    systems: [gmm, asm, matrix-2, score-2, seg-mfcc, seg-mlp, svm-priors]
+    systems: [light, gmm, asm, matrix-2, score-2, matrix-2+prf+norm, seg-mlp, svm-priors]
+    tokenizers:
+      svm: {frames: 1000, costs: [8], gammas: [0.75, 1.25]}
+      mlp: {units: 256, epochs: 4}
   mboshi:
     systems: &wang2013
       - gmm
@@ -95,12 +128,12 @@ experiments:
       - matrix-8+prf+norm
   sws2011: {corpus: {layout: mediaeval}, systems: *wang2013}
   sws2012: {corpus: {layout: mediaeval}, systems: *wang2013}
-  sws2013: {corpus: {layout: sws2013}, systems: [gmm]}
-  quesst14: {corpus: {layout: quesst14}, systems: [gmm]}
+  sws2013: {corpus: {layout: sws2013}, systems: [gmm, light]}
+  quesst14: {corpus: {layout: quesst14}, systems: [gmm, light]}
   librispeech:
     corpus: {speaker_pattern: '^\d+'}
     train: train
     dev: null
     systems: &saxena2015 [seg-mfcc, seg-gmm, seg-mlp, svm-random, svm-equiprobable, svm-priors]
   timit: {corpus: {layout: timit}, train: train, dev: null, systems: *saxena2015}
-  digits: {dev: null, eval: dev, systems: [gmm]}
+  digits: {dev: null, eval: dev, systems: [gmm, light]}

@@ -53,7 +53,8 @@ std::vector<qbe::Stream> to_streams(const std::vector<StreamArgument>& arguments
       {"log_inner", qbe::Distance::kLogInner},
       {"cosine", qbe::Distance::kCosine},
       {"kl", qbe::Distance::kKl},
-      {"symmetric_kl", qbe::Distance::kSymmetricKl}};
+      {"symmetric_kl", qbe::Distance::kSymmetricKl},
+      {"penalty", qbe::Distance::kPenalty}};
   require(!arguments.empty(), "there is no stream");
   std::vector<qbe::Stream> streams;
   for (const auto& [queries, archive, distance, weight, floor] : arguments) {

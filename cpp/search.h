@@ -12,7 +12,7 @@ namespace qbe {
 struct Frames {
   const float* values = nullptr;      // (count, width), unless the frames are `bytes`
   const int8_t* bytes = nullptr;      // (count, width), each in [-127, 127]
-  const uint16_t* indices = nullptr;  // (count, width): each value's dimension, if sparse
+  const uint16_t* indices = nullptr;  // (count, width): distinct dimensions, if sparse
   int64_t count = 0;
   int width = 0;
   int dimensions = 0;
@@ -32,7 +32,7 @@ struct Frames {
   }
 };
 
-enum class Distance { kLogInner, kCosine, kKl, kSymmetricKl };
+enum class Distance { kLogInner, kCosine, kKl, kSymmetricKl, kPenalty };
 
 // The queries and the archive as one tokenizer sees them.
 struct Stream {

@@ -9,6 +9,7 @@
 #include <deque>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #define QBE_TEXT(x) #x
 #define QBE_NAME(x) QBE_TEXT(x)

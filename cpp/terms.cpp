@@ -21,15 +21,18 @@ void add_log_stream(std::vector<LogTerm>& terms, const Stream& stream) {
 }
 
 void list_entries(LogTerm& term) {
+  for (const Stream* stream : term.streams)
+    term.slot_of.emplace_back(stream->queries.dimensions, 0);
   term.bounds.push_back(0);
   for (int64_t i = 0; i < term.streams[0]->queries.count; ++i) {
-    int first = 0;
-    for (const Stream* stream : term.streams) {
-      stream->queries.each(i, [&](int dimension, float value) {
-        if (value != 0) term.entries.push_back({first + dimension, value});
+    for (size_t s = 0; s < term.streams.size(); ++s) {
+      term.streams[s]->queries.each(i, [&](int dimension, float value) {
+        if (value == 0) return;
+        int32_t& slot = term.slot_of[s][dimension];
+        if (slot == 0) slot = term.slots++;
+        term.entries.push_back({slot, value});
       });
       term.bounds.push_back(static_cast<int64_t>(term.entries.size()));
-      first += stream->queries.dimensions;
     }
   }
 }
@@ -52,6 +55,10 @@ LinearTerm linear_term(const Stream& stream) {
   LinearTerm term{&stream, depth, std::vector<float>(rows * depth), std::vector<float>(rows)};
   for (int64_t i = 0; i < queries.count; ++i) {
     float* row = &term.matrix[i * depth];
+    if (stream.distance == Distance::kPenalty) {
+      std::fill_n(row, n, stream.weight);
+      continue;
+    }
     queries.each(i, [&](int dimension, float value) { row[dimension] += value; });
     if (stream.distance == Distance::kCosine) {
       const float scale = -stream.weight * inverse_norm(queries, i);

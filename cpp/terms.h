@@ -14,10 +14,13 @@ constexpr int kSpareRows = 8;
 // -weight * log of the product of some streams' inner products (Eq. 3): one log serves them all.
 struct LogTerm {
   struct Entry {
-    int32_t dimension;  // among the streams' dimensions, laid end to end
+    int32_t slot;
     float value;
   };
   std::vector<const Stream*> streams;
+  // Each dimension that some query uses has a slot. By stream and dimension, or 0 for the others.
+  std::vector<std::vector<int32_t>> slot_of;
+  int32_t slots = 1;
   std::vector<Entry> entries;   // the queries' non-zero values, by frame and then by stream
   std::vector<int64_t> bounds;  // where each (frame, stream) begins in `entries`
 };

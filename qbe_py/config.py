@@ -1,8 +1,9 @@
 """The config: tokenizers, systems and experiments. These structs are its schema."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import msgspec
 import yaml
@@ -10,11 +11,11 @@ import yaml
 from qbe_py.corpora.layouts import Corpus, parse_corpus
 from qbe_py.errors import InputError
 from qbe_py.search.system import System
-from qbe_py.settings import Name, choices, convert
+from qbe_py.settings import NAME, Name, choices, convert
 from qbe_py.tokenizers.base import Count
 from qbe_py.tokenizers.graph import Graph, ancestry, parse_graph
 
-Entries = dict[Name, dict[str, Any]]
+Entries = dict[str, dict[str, Any]]
 
 RESERVED = ("manifests", "models", "streams", "detections", "rescored", "logs", "corpus")
 """Folders of an experiment's results, which no system may be named after."""
@@ -33,7 +34,6 @@ class Experiment(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The split that tokenizers learn from. By default the dev split, or else the eval split."""
     dev: Name | None = "dev"
     eval: Name = "eval"
-    hits: Literal["best", "all"] = "best"
     tokenizers: Entries = {}
     """Settings that differ from the top level's in this experiment."""
     overrides: Entries = {}
@@ -50,7 +50,7 @@ class Experiment(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     tokenizers: Entries
     systems: Entries
-    experiments: dict[Name, dict[str, Any]]
+    experiments: Entries
     data: str | int = "data"
     shards: Count = 4
     query_shards: Count = 1
@@ -61,12 +61,18 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def parse(cls, settings: Mapping[str, Any]) -> "Config":
         """Check every entry, so that a mistake is reported before any work starts."""
         config = convert(settings, cls, "config")
-        for name in (None, *config.experiments):
-            graph = config.graph(name)
+        for name in (*config.tokenizers, *config.systems, *config.experiments):
+            if not re.fullmatch(NAME, name) or (name in RESERVED and name in config.systems):
+                raise InputError(
+                    f"config: `{name}` cannot be a name. Use letters, digits and _ . + -, and for "
+                    f"a system none of: {', '.join(RESERVED)}"
+                )
+        for experiment in (None, *config.experiments):
+            graph = config.graph(experiment)
             ancestry(graph, graph)
-            listed = config.systems_of(name) if name else ()
+            listed = config.systems_of(experiment) if experiment else ()
             for system in (*config.systems, *listed):
-                ancestry(graph, config.system(system, name).streams)
+                ancestry(graph, config.system(system, experiment).streams)
         return config
 
     @classmethod
@@ -114,7 +120,7 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         changes = self.experiments[experiment].get("overrides", {}) if experiment else {}
         chain, settings = [name], dict[str, Any]()
         for link in chain:
-            if link not in self.systems or link in RESERVED:
+            if link not in self.systems:
                 raise InputError(f"no system named `{link}`. {choices(link, self.systems)}")
             settings = _merged(_merged(self.systems[link], changes.get(link, {})), settings)
             if (parent := settings.pop("like", None)) in chain:

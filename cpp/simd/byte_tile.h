@@ -1,7 +1,8 @@
 // Cosine distances of 8-bit frames by integer products, four dimensions to a lane.
 #pragma once
 
-#include "tiles.h"
+#include "destination.h"
+#include "transpose.h"
 
 // Adds to each lane the products of its four signed bytes, plus kByteBias * (the bytes of `query`).
 #if defined(QBE_AVX512)
@@ -21,10 +22,12 @@ inline IVec add_products(IVec sum, IVec archive, IVec query) {
 
 class ByteTile {
  public:
-  explicit ByteTile(const ByteTerm& term) : term_(term) { tile_.resize(term.depth * kTile); }
+  static constexpr int kColumns = kTileVectors * kLanes;
+
+  explicit ByteTile(const ByteTerm& term) : term_(term) { tile_.resize(term.depth * kColumns); }
 
   void compute(const int64_t* columns, const Destination out) {
-    transpose(columns);
+    load_tile(columns);
     const int32_t* tile = tile_.data();
     const int depth = term_.depth;
     const float weight = term_.stream->weight;
@@ -41,7 +44,7 @@ class ByteTile {
           const IVec word = splat(query[r * depth + k]);
 #pragma GCC unroll 8
           for (int v = 0; v < kTileVectors; ++v) {
-            dot[r][v] = add_products(dot[r][v], load(tile + k * kTile + v * kLanes), word);
+            dot[r][v] = add_products(dot[r][v], load(tile + k * kColumns + v * kLanes), word);
           }
         }
       }
@@ -57,26 +60,23 @@ class ByteTile {
   }
 
  private:
-  void transpose(const int64_t* columns) {
-    const Frames& archive = term_.stream->archive;
-    const int depth = term_.depth, width = archive.width;
+  void load_tile(const int64_t* columns) {
     constexpr int32_t kFlip = kByteBias ? static_cast<int32_t>(0x80808080) : 0;
-    int32_t* tile = tile_.data();
-    for (int c = 0; c < kTile; ++c) {
-      const int8_t* frame = archive.bytes + columns[c] * width;
-      int32_t squares = 0;
-      for (int k = 0; k < width; ++k) squares += int16_t{frame[k]} * int16_t{frame[k]};
-      scale_[c] = static_cast<float>(squares);
-      for (int k = 0; k < depth; ++k) {
-        int32_t word;
-        std::memcpy(&word, frame + 4 * k, 4);
-        tile[k * kTile + c] = word ^ kFlip;
+    for (int c = 0; c < kColumns; c += kLanes) {
+      int32_t* lanes = tile_.data() + c;
+      transpose(term_.stream->archive.bytes, term_.depth, columns + c,
+                [=](int k, IVec words) { store(lanes + k * kColumns, words ^ kFlip); });
+      IVec squares{}, bias{};
+      for (int k = 0; k < term_.depth; ++k) {
+        const IVec words = load(lanes + k * kColumns);
+        squares = add_products(squares, words, words ^ kFlip);
+        bias = add_products(bias, splat(kFlip), words ^ kFlip);
       }
+      store(scale_ + c, inverse_norm(to_float(squares - bias)));
     }
-    for (int c = 0; c < kTile; c += kLanes) store(scale_ + c, inverse_norm(load(scale_ + c)));
   }
 
   const ByteTerm& term_;
   Buffer<int32_t> tile_;
-  float scale_[kTile];
+  float scale_[kColumns];
 };

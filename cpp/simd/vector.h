@@ -54,6 +54,12 @@ inline float least(Vec x) {
   return low;
 }
 
+inline Vec inverse_norm(Vec squares) {
+  Vec norm{};
+  for (int lane = 0; lane < kLanes; ++lane) norm[lane] = std::sqrt(squares[lane]);
+  return squares > 1e-30f ? 1.0f / norm : Vec{};
+}
+
 constexpr int round_up(int n, int multiple) { return (n + multiple - 1) / multiple * multiple; }
 
 // Natural log of positive normal numbers. With x = 2^e m and m within a factor of sqrt(2) of 1,

@@ -1,8 +1,9 @@
 // Runs a task: fills its distances tile by tile, then aligns each query with each piece.
 #pragma once
 
+#include "linear_tile.h"
+#include "log_tile.h"
 #include "slope_dtw.h"
-#include "tiles.h"
 #include "whole_dtw.h"
 #include "window_dtw.h"
 
@@ -62,27 +63,25 @@ class VectorWorker final : public Worker {
  private:
   // Computes the distances to `columns_`. The aligners may read `overrun` values past the last.
   void fill(int64_t first_row, int rows, int overrun) {
-    const int columns = round_up(static_cast<int>(columns_.size()), kTile);
+    const int used = static_cast<int>(columns_.size()), columns = round_up(used, LogTile::kColumns);
     columns_.resize(columns, int64_t{columns_.back()});
     // An odd number of cache lines spreads a column over all of the cache's sets.
     stride_ = round_up(columns, 32) + 16;
     float* data = distances_.resize((rows + 2 * kSpareRows) * stride_ + overrun + 8 * kLanes);
-    for (int c = 0; c < columns; c += kTile) {
-      Destination out{data + c, stride_, first_row, rows, false};
-      compute(logs_, c, out);
-      compute(linears_, c, out);
+    bool add = false;
+    const auto compute = [&](auto& tiles) {
+      for (auto& tile : tiles) {
+        for (int c = 0; c < used; c += tile.kColumns) {
+          tile.compute(&columns_[c], {data + c, stride_, first_row, rows, add});
+        }
+        add = true;
+      }
+    };
+    compute(logs_);
+    compute(linears_);
 #if !defined(QBE_PORTABLE)
-      compute(bytes_, c, out);
+    compute(bytes_);
 #endif
-    }
-  }
-
-  template <class Tiles>
-  void compute(Tiles& tiles, int column, Destination& out) {
-    for (auto& tile : tiles) {
-      tile.compute(&columns_[column], out);
-      out.add = true;
-    }
   }
 
   void align(const Matrix& d, int query, const Piece& piece, const Options& options,

@@ -8,10 +8,12 @@ _HOP_SECONDS = 0.01
 _RANGE_DB = 45
 """Speech is never this far under the word's peak."""
 _OVER_NOISE_DB = 6
+_LEAST_PEAK_DB = 10
+"""If the loudest band never rises so far over the quietest stretch, that stretch is speech too."""
 _PAUSE_HOPS = 25
 """A stop's closure is shorter than this, so a shorter lull neither ends a word nor is noise."""
 _MARGIN_HOPS = 2
-_LEAST_SHARE = 0.1
+_LEAST_SHARE = 0.2
 """A sound apart from the word with less than this share of its loudness is a click or a breath."""
 
 
@@ -28,15 +30,15 @@ def speech_span(samples: Floats, rate: int) -> slice:
     floor = np.maximum(noise + _OVER_NOISE_DB, levels.max() - _RANGE_DB)
     excess = np.maximum(levels - floor, 0).sum(axis=1)
     active = np.flatnonzero(excess)
-    if not len(active):
+    if not len(active) or (levels - noise)[:, levels.max(axis=0).argmax()].max() < _LEAST_PEAK_DB:
         return slice(0, len(samples))
     sounds = np.split(active, np.flatnonzero(np.diff(active) > _PAUSE_HOPS) + 1)
-    loudness = np.array([excess[sound].sum() for sound in sounds])
+    loudness = np.array([len(sound) * np.sqrt(excess[sound].mean()) for sound in sounds])
     words = np.flatnonzero(loudness >= _LEAST_SHARE * loudness.max())
     first, last = sounds[words[0]][0], sounds[words[-1]][-1] + 1
     start = 0 if first < _PAUSE_HOPS - 5 else (first - _MARGIN_HOPS) * hop
     end = len(samples) if count - last < _PAUSE_HOPS - 5 else (last + _MARGIN_HOPS) * hop
-    return slice(start, end)
+    return slice(int(start), int(end))
 
 
 def _band_levels(samples: Floats, rate: int, hop: int, count: int) -> Floats:

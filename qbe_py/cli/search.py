@@ -4,9 +4,9 @@ import argparse
 import logging
 from pathlib import Path
 
+from qbe_py.audio.discover import find_recordings
 from qbe_py.cli.index import add_options, build, positive
 from qbe_py.corpora.queries import parse_queries
-from qbe_py.audio.discover import find_recordings
 from qbe_py.errors import InputError
 from qbe_py.export.destination import FORMATS, check_destination
 from qbe_py.index.catalog import CATALOG
@@ -68,7 +68,7 @@ def _index(args: argparse.Namespace) -> Index:
     index = Index(args.archive, args.system, args.config)
     if args.channel not in (None, index.channel):
         raise InputError(
-            f"{args.archive}: was not built from channel {args.channel}. Give --channel to `qbe index`"
+            f"{args.archive}: is not of channel {args.channel}. Give --channel to `qbe index`"
         )
     log.info(f"System: {index.system}")
     return index

@@ -56,12 +56,12 @@ class Example(NamedTuple):
         return self
 
     def encode(self, pipeline: Pipeline, names: Sequence[str]) -> Mapping[str, Encoded]:
-        window = Window(self.clip, 0, self.duration, 0, self.duration, last=True)
+        window = Window.whole(self.clip, self.duration)
         return pipeline.encode(window, names, True, lambda: (self.samples, self.rate))
 
 
 def _too_long(clip: Clip, duration: float) -> InputError:
     return InputError(
-        f"{clip.path}: the query is too long: {duration:.1f} s, and the most is {LONGEST_SECONDS} s "
-        f"of speech. Point at the word, as in {Path(clip.path).name}@1.2-1.9"
+        f"{clip.path}: the query is too long: {duration:.1f} s, and the most is {LONGEST_SECONDS} "
+        f"s of speech. Point at the word, as in {Path(clip.path).name}@1.2-1.9"
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from threading import RLock
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from qbe_py.errors import InputError
 from qbe_py.store.frames import Frames
 from qbe_py.store.streams import StreamFile
 from qbe_py.tokenizers.base import Encoder, Model
-from qbe_py.tokenizers.excerpt import Excerpt, at_rate, frame_count, to_length
+from qbe_py.tokenizers.excerpt import Excerpt, at_rate, to_length
 from qbe_py.tokenizers.graph import Graph, frame_rate
 
 _MEMO_BYTES = 1 << 30
@@ -63,43 +63,46 @@ class Pipeline:
         audio: Callable[[], tuple[Floats, int]] | None = None,
     ) -> dict[str, Encoded]:
         """The frames that the window keeps, as they are stored. `audio` stands in for its file."""
-        audio = cache(audio or (lambda: _audio(window)))
-        frames_of = self._streams(self._excerpt(window, audio, is_query), window)
+        bare = _excerpt(window, cache(audio or partial(_audio, window)), is_query)
+        done: dict[str, Frames] = {}
         encoded = {}
         for name in names:
-            frames, kept = frames_of(name), window.kept(self.rates[name])
-            silent = self._silent(window, audio, self.rates[name], len(frames))
+            frames, rate = self._frames(name, bare, window, done), self.rates[name]
+            silent, kept = self._silent(window, bare, rate, len(frames)), window.kept(rate)
             encoded[name] = Encoded(frames[kept], silent[kept])
         return encoded
 
     def training_excerpt(self, window: Window) -> Excerpt:
-        bare = self._excerpt(window, lambda: _audio(window), is_query=False)
+        bare = _excerpt(window, partial(_audio, window), is_query=False)
 
         def stream(name: str) -> Floats:
-            frames = self._streams(bare, window)(name)
-            if name not in self._stored and self._memo_bytes < _MEMO_BYTES:
+            frames = self._frames(name, bare, window, {})
+            fresh = name not in self._stored and (window, name) not in self._memo
+            if fresh and self._memo_bytes < _MEMO_BYTES:
                 self._memo[window, name] = frames
                 self._memo_bytes += frames.values.nbytes
             return frames.dense()
 
         def variant(samples: Floats, rate: int) -> Excerpt:
-            excerpt = replace(
-                bare, duration=len(samples) / rate, audio=lambda: (samples, rate), is_query=True
-            )
-            frames_of = self._streams(excerpt, None)
-            return replace(excerpt, stream=lambda name: frames_of(name).dense())
+            whole = Window.whole(window.clip, len(samples) / rate)
+            query = _excerpt(whole, lambda: (samples, rate), is_query=True)
+            return replace(query, stream=lambda name: self._frames(name, query, whole, {}).dense())
 
         return replace(bare, stream=stream, variant=variant)
 
-    def _excerpt(
-        self, window: Window, audio: Callable[[], tuple[Floats, int]], is_query: bool
-    ) -> Excerpt:
-        streams: dict[str, Floats] = {}
-        start = window.clip.start + window.start
-        return Excerpt(window.clip, start, window.duration, audio, streams.__getitem__, is_query)
-
-    def _streams(self, bare: Excerpt, window: Window | None) -> Callable[[str], Frames]:
-        return _Streams(self, bare, window).frames
+    def _frames(self, name: str, bare: Excerpt, window: Window, done: dict[str, Frames]) -> Frames:
+        """One stream of an excerpt. `done` gathers all that are computed on the way."""
+        if name not in done and not bare.is_query and (known := self._known(window, name)):
+            done[name] = known
+        if name not in done:
+            excerpt = replace(bare, stream=lambda k: self._frames(k, bare, window, done).dense())
+            tokenizer, heard = self.graph[name], window.heard(self.rates[name])
+            dense = to_length(self._encoder(name)(excerpt), heard.stop - heard.start)
+            if not np.isfinite(dense).all():
+                raise InputError(f"{bare.clip.path}: the output of {name} is not finite")
+            # Packed at once, so that inputs look alike whether or not they were stored.
+            done[name] = Frames.pack(dense, tokenizer.storage, tokenizer.keep)
+        return done[name]
 
     def _known(self, window: Window, name: str) -> Frames | None:
         if name not in self._stored:
@@ -114,43 +117,20 @@ class Pipeline:
                 self._encoders[name] = self.graph[name].encoder(self.models.get(name, {}))
             return self._encoders[name]
 
-    def _silent(
-        self, window: Window, audio: Callable[[], tuple[Floats, int]], rate: float, count: int
-    ) -> Bools:
+    def _silent(self, window: Window, bare: Excerpt, rate: float, count: int) -> Bools:
         """Taken from a stored stream where there is one, which saves decoding the audio."""
         for places in self._stored.values():
             file, first = places[window.clip]
             heard = window.heard(file.rate)
             silent = file.silent(first + heard.start, first + heard.stop)
             return silent[at_rate(np.arange(count), rate, file.rate, len(silent))]
-        return silent_frames(*audio(), count)
+        return silent_frames(*bare.audio(), count)
 
 
-class _Streams:
-    """One excerpt's streams. It holds no cycle, so they are freed as soon as it is."""
-
-    def __init__(self, pipeline: Pipeline, bare: Excerpt, window: Window | None) -> None:
-        self._pipeline, self._bare, self._window = pipeline, bare, window
-        self._done: dict[str, Frames] = {}
-
-    def frames(self, name: str) -> Frames:
-        if name not in self._done:
-            known = self._pipeline._known(self._window, name) if self._window else None
-            self._done[name] = self._computed(name) if known is None else known
-        return self._done[name]
-
-    def _computed(self, name: str) -> Frames:
-        excerpt = replace(self._bare, stream=lambda below: self.frames(below).dense())
-        tokenizer, rate = self._pipeline.graph[name], self._pipeline.rates[name]
-        heard = self._window.heard(rate) if self._window else None
-        count = heard.stop - heard.start if heard else frame_count(excerpt.duration, rate)
-        dense = to_length(self._pipeline._encoder(name)(excerpt), count)
-        if not np.isfinite(dense).all():
-            raise InputError(
-                f"{excerpt.clip.path}: tokenizer {name} gave values that are not finite"
-            )
-        # Packed at once, so that a tokenizer sees its inputs alike whether or not they were stored.
-        return Frames.pack(dense, tokenizer.storage, tokenizer.keep)
+def _excerpt(window: Window, audio: Callable[[], tuple[Floats, int]], is_query: bool) -> Excerpt:
+    """With no streams yet."""
+    start, streams = window.clip.start + window.start, dict[str, Floats]()
+    return Excerpt(window.clip, start, window.duration, audio, streams.__getitem__, is_query)
 
 
 def _audio(window: Window) -> tuple[Floats, int]:

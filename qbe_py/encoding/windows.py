@@ -25,6 +25,10 @@ class Window(NamedTuple):
     keep_end: float
     last: bool
 
+    @classmethod
+    def whole(cls, clip: Clip, duration: float) -> "Window":
+        return cls(clip, 0, duration, 0, duration, last=True)
+
     @property
     def duration(self) -> float:
         return self.end - self.start

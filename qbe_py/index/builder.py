@@ -257,7 +257,7 @@ class _Update:
         catalog = self.catalog
         with tqdm(
             total=sum(durations.values()) / 60 + 1e-6,
-            bar_format="Indexing {percentage:3.0f}% |{bar}| {n:.1f} of {total:.1f} minutes, {remaining} left",
+            bar_format="Indexing |{bar}| {n:.1f} of {total:.1f} minutes, {remaining} left",
             disable=not progress,
             mininterval=0.2 if sys.stderr.isatty() else 20,
             smoothing=0.02,

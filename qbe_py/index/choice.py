@@ -33,7 +33,7 @@ def with_system(catalog: Catalog, folder: Path, system: str | None, config: Path
         ):
             raise InputError(
                 f"{folder}: was built with the system {catalog.system_name}, whose tokenizers are "
-                f"not those that {wanted.system_name} has now. Index the recordings into a new folder"
+                f"not those that {wanted.system_name} has now. Index into a new folder"
             )
         catalog.system_name, catalog.system = wanted.system_name, wanted.system
     return catalog

@@ -49,7 +49,7 @@ class Index:
         self.system = catalog.system_name
         self.summary = Summary(unchanged=len(catalog.entries()))
         """What the `build` that gave this index did."""
-        self._settings, self.channel = catalog.system, catalog.channel
+        self._settings, self.channel = replace(catalog.system, hits="all"), catalog.channel
         paths = [catalog.stream_paths(self.path, shard) for shard in catalog.shards]
         try:
             self._archive = Archive({name: [p[name] for p in paths] for name in paths[0]})
@@ -150,8 +150,8 @@ class Index:
     ) -> pl.DataFrame:
         archive, system = self._archive, self._settings
         probes = make_probes(archive, list(batch.values()), system)
-        hits = detect(archive, probes, system.first_pass(), True, threads)
-        hits = rescore(archive, probes, hits, system, True, threads)
+        hits = detect(archive, probes, system.first_pass(), threads)
+        hits = rescore(archive, probes, hits, system, threads)
         scores = final_scores(hits, system)
         if top != "all":
             keep = among_best(hits, top or DEFAULT_TOP)
@@ -174,4 +174,7 @@ def _cached(audio: Path, system: str | None, config: Path | None, channel: int |
         config and config.read_bytes(),
         channel,
     )
-    return home / "qbe" / hashlib.sha256(ascii(key).encode()).hexdigest()[:16]
+    return (
+        Path(os.environ.get("QBE_CACHE") or home / "qbe")
+        / hashlib.sha256(ascii(key).encode()).hexdigest()[:16]
+    )

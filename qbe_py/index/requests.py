@@ -54,7 +54,7 @@ def _in_memory(name: str, audio: Audio) -> Example:
     mono = given.ndim == 1 or (given.ndim == 2 and given.shape[0] > given.shape[1])
     if not (mono and given.size and given.dtype.kind in "fi" and np.isfinite(given).all()):
         raise InputError(
-            f"query {name}: expected finite samples of the shape (samples,) or (samples, channels), "
+            f"query {name}: expected finite numbers, shaped (samples,) or (samples, channels), "
             f"not {given.dtype} of the shape {given.shape}"
         )
     if audio.rate not in RATES:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qbe_py.arrays import Bools, Ints
 from qbe_py.parallel import prefetched
 from qbe_py.search import kernel
 from qbe_py.search.archive import Archive, Block
-from qbe_py.search.hits import best_of_each_recording, chosen, joined
+from qbe_py.search.hits import best_of_each_recording, chosen, joined, overlaps
 from qbe_py.search.kernel import Hits
 from qbe_py.search.system import System
 from qbe_py.search.templates import Matcher, Template
@@ -30,19 +31,18 @@ class Probe(NamedTuple):
     """Where its examples were cut from, if from the archive. Finding those would tell nothing."""
 
 
-def detect(
-    archive: Archive, probes: Sequence[Probe], system: System, every: bool, threads: int
-) -> Hits:
-    """The best hit of each query in each recording or, with `every`, all that do not overlap."""
+def detect(archive: Archive, probes: Sequence[Probe], system: System, threads: int) -> Hits:
+    """Each query's best hit in each recording or, with `hits: all`, all that do not overlap."""
     if not probes:
         return joined([])
     matcher, dtw = Matcher(archive, system), system.variant()
     queries, spans = matcher.joined([probe.template for probe in probes])
+    every = system.hits == "all"
     step = dtw.options()[-1]
     sources = np.array([(q, *p) for q, probe in enumerate(probes) for p in probe.sources], int)
     sources = sources.reshape(-1, 4)
 
-    def scan(block: Block, which: np.ndarray, peaks: bool) -> Hits:
+    def scan(block: Block, which: Ints, peaks: bool) -> Hits:
         streams = matcher.streams(queries, block.frames)
         hits = kernel.search(streams, spans, block.spans[which], dtw, peaks=peaks, threads=threads)
         span = which[hits["span"]]
@@ -69,7 +69,7 @@ def detect(
     return best_of_each_recording(hits[np.lexsort((hits["span"], hits["query"]))])
 
 
-def _mostly_silent(hits: Hits, block: Block, span: np.ndarray) -> np.ndarray:
+def _mostly_silent(hits: Hits, block: Block, span: Ints) -> Bools:
     if not block.silent.any():
         return np.zeros(len(hits), bool)
     before, first = np.r_[0, np.cumsum(block.silent)], block.spans[span, 0]
@@ -77,12 +77,12 @@ def _mostly_silent(hits: Hits, block: Block, span: np.ndarray) -> np.ndarray:
     return 2 * silent > hits["end"] - hits["start"]
 
 
-def _at_a_source(hits: Hits, sources: np.ndarray) -> np.ndarray:
+def _at_a_source(hits: Hits, sources: Ints) -> Bools:
     """Which hits share over a quarter of their frames with a (query, recording, start, end)."""
     found = np.zeros(len(hits), bool)
     bounds = np.searchsorted(hits["query"], [sources[:, 0], sources[:, 0] + 1])
     for (_, recording, start, end), first, last in zip(sources, *bounds, strict=True):
         own = hits[first:last]
-        shared = np.minimum(own["end"], end) - np.maximum(own["start"], start)
-        found[first:last] |= (own["span"] == recording) & (4 * shared > own["end"] - own["start"])
+        shared = 4 * overlaps(own, start, end) > own["end"] - own["start"]
+        found[first:last] |= shared & (own["span"] == recording)
     return found

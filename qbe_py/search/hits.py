@@ -49,6 +49,11 @@ def among_best(hits: Hits, count: int) -> Bools:
     return keep
 
 
+def overlaps(hits: Hits, start: int, end: int) -> Ints:
+    """The frames that each hit shares with a place in its recording. Negative if they are apart."""
+    return np.minimum(hits["end"], end) - np.maximum(hits["start"], start)
+
+
 def save_hits(path: Path, hits: Hits, recordings: int) -> None:
     with creating(path, "hits") as file:
         file["hits"] = hits

@@ -22,6 +22,8 @@ def final_scores(hits: Hits, system: System) -> Floats:
     scores = -hits["cost"].astype(np.float64)
     if system.normalise == "none" or not len(hits):
         return scores
+    if system.normalise == "similarity":
+        return 1 + scores
     normalise = {"range": range_normalised, "z": z_normalised}[system.normalise]
     lists = by_query(hits, hits["query"][-1] + 1)
     return np.concatenate([normalise(-own["cost"].astype(np.float64)) for own in lists if len(own)])

@@ -41,16 +41,20 @@ def make_probes(
 
     return [
         Probe(
-            matcher.merged([_aligned(frames, archive.rates) for _, frames in examples]),
+            matcher.merged(
+                [_aligned(frames, archive.rates, system.crop) for _, frames in examples]
+            ),
             [place for clip, _ in examples for place in places(clip)],
         )
         for examples in queries
     ]
 
 
-def _aligned(frames: Mapping[str, Frames], rates: Mapping[str, float]) -> Template:
+def _aligned(frames: Mapping[str, Frames], rates: Mapping[str, float], crop: float) -> Template:
     slowest = min(rates, key=rates.__getitem__)
-    numbers = np.arange(len(frames[slowest]))
+    count = len(frames[slowest])
+    edge = min(round(crop * rates[slowest]), count // 6)
+    numbers = np.arange(edge, count - edge)
     return {
         name: frames[name][at_rate(numbers, rates[slowest], rate, len(frames[name]))]
         for name, rate in rates.items()

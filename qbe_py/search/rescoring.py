@@ -21,7 +21,6 @@ def rescore(
     probes: Sequence[Probe],
     hits: Hits,
     system: System,
-    every: bool,
     threads: int,
     others: Sequence[tuple[Archive, Hits]] = (),
 ) -> Hits:
@@ -29,7 +28,7 @@ def rescore(
     if not probes:
         return hits
     if system.expansion:
-        return expand(archive, probes, hits, system, every, threads)
+        return expand(archive, probes, hits, system, threads)
     if system.combination == "score":
         hits = combine_scores(archive, [probe.template for probe in probes], hits, system, threads)
         others = ()  # Their scores are the first tokenizer's alone.
@@ -55,7 +54,7 @@ def relevance_examples(
     pools: Sequence[tuple[Archive, Hits]], queries: int, feedback: Feedback
 ) -> list[list[Template]]:
     """Step 1 of section 3.3.1: each query's top hits over the threshold, from all the archives."""
-    examples = []
+    examples: list[list[Template]] = []
     for lists in zip(*(by_query(hits, queries) for _, hits in pools), strict=True):
         top = [
             (cost, pool, place)

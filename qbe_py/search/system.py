@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from qbe_py.search.kernel import Dtw, Segmental, Slope, Window
 from qbe_py.settings import Name
@@ -21,7 +22,7 @@ class Expansion(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Feedback that searches again, with the query averaged with its best hits."""
 
     examples: Count = 10
-    temperature: Positive = 0.5
+    temperature: Positive = 0.25
     """A hit's weight falls e-fold for each this many standard deviations under the best."""
     query_weight: Positive = 0.3
     """The hits' weights sum to 1."""
@@ -30,7 +31,7 @@ class Expansion(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class System(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     streams: Annotated[tuple[Name, ...], msgspec.Meta(min_length=1)]
     weights: tuple[Positive, ...] = ()
-    """One for each stream, or none for equal weights. They are scaled to sum to 1."""
+    """One for each stream, or none for 1 / N each."""
     combination: Literal["matrix", "score"] = "matrix"
     dtw: Literal["slope", "window", "segmental"] = "slope"
     band: Annotated[float, msgspec.Meta(ge=0, le=1)] = 1 / 3
@@ -38,9 +39,14 @@ class System(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     prune: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 0.01
     """In `log_inner` streams, a query's posteriors under this share of their frame's top are 0."""
     trim: bool = False
+    """Whether queries lose the silence and noise around the word."""
+    crop: Annotated[float, msgspec.Meta(ge=0)] = 0.0
+    """Seconds of frames dropped from each end of a query, where its neighbouring sounds leak in."""
+    hits: Literal["best", "all"] = "best"
+    """Each recording's best hit, or all that do not overlap. `qbe search` always takes all."""
     feedback: Feedback | None = None
     expansion: Expansion | None = None
-    normalise: Literal["none", "range", "z"] = "none"
+    normalise: Literal["none", "similarity", "range", "z"] = "none"
     threshold: float | None = None
     """Hits from this score up are marked YES."""
 
@@ -56,8 +62,8 @@ class System(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def shares(self) -> dict[str, float]:
         """The weights of Eq. 4."""
-        weights = self.weights or (1.0,) * len(self.streams)
-        return {name: w / sum(weights) for name, w in zip(self.streams, weights, strict=True)}
+        weights = self.weights or (1 / len(self.streams),) * len(self.streams)
+        return dict(zip(self.streams, weights, strict=True))
 
     def variant(self) -> Dtw:
         variants: dict[str, Dtw] = {
@@ -69,20 +75,11 @@ class System(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def first_pass(self) -> "System":
         """What detection depends on, so that systems which differ only after it can share it."""
-        bare = System(
-            self.streams,
-            self.weights,
-            "matrix",
-            self.dtw,
-            self.band,
-            self.skip,
-            self.prune,
-            self.trim,
-        )
+        bare = replace(self.rescoring(), combination="matrix", feedback=None, expansion=None)
         if self.combination == "score":
-            return msgspec.structs.replace(bare, streams=self.streams[:1], weights=())
+            return replace(bare, streams=self.streams[:1], weights=())
         return bare
 
     def rescoring(self) -> "System":
         """What the scores depend on before they are normalised."""
-        return msgspec.structs.replace(self, normalise="none", threshold=None)
+        return replace(self, normalise="none", threshold=None)

@@ -1,4 +1,4 @@
-"""What is searched for: a query's frames in each stream, perhaps the average of several examples."""
+"""A query's frames in each stream, which may be the average of several examples."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -48,18 +48,24 @@ class Matcher:
         frames, spans = self.joined(examples)
         costs = kernel.search(self.streams(frames, frames), spans, spans, kernel.Whole())["cost"]
         medoid = examples[costs.reshape(len(examples), -1).sum(axis=1).argmin()]
-        return self.average(medoid, examples, [1.0] * len(examples))
+        return blend([self.warped(one, medoid) for one in examples], np.ones(len(examples)), medoid)
 
-    def average(
-        self, axis: Template, examples: Sequence[Template], weights: Sequence[float] | Floats
-    ) -> Template:
-        """The weighted mean of the examples, each warped onto `axis`."""
-        count = length(axis)
-        sums = {name: np.zeros((count, axis[name].dimensions), np.float32) for name in self._shares}
-        for example, weight in zip(examples, weights, strict=True):
-            rows, columns = kernel.warping_path(kernel.distances(self.streams(axis, example)))
-            starts = np.searchsorted(rows, np.arange(count))
-            scale = weight / sum(weights) / np.bincount(rows)[:, None]
-            for name, total in sums.items():
-                total += scale * np.add.reduceat(example[name].dense()[columns], starts)
-        return {name: axis[name].like(total) for name, total in sums.items()}
+    def warped(self, example: Template, axis: Template) -> dict[str, Floats]:
+        """For each frame of `axis`, the mean of the example's frames that align with it."""
+        if example is axis:
+            return {name: frames.dense() for name, frames in axis.items()}
+        rows, columns = kernel.warping_path(kernel.distances(self.streams(axis, example)))
+        starts, counts = np.searchsorted(rows, np.arange(length(axis))), np.bincount(rows)[:, None]
+        return {
+            name: np.add.reduceat(frames.dense()[columns], starts) / counts.astype(np.float32)
+            for name, frames in example.items()
+        }
+
+
+def blend(parts: Sequence[Mapping[str, Floats]], weights: Floats, like: Template) -> Template:
+    """The weighted mean of examples that were warped onto one axis."""
+    shares = (weights / weights.sum()).astype(np.float32)
+    return {
+        name: frames.like(np.tensordot(shares, [part[name] for part in parts], 1))
+        for name, frames in like.items()
+    }

@@ -26,6 +26,7 @@ def main(stage: str, *argv: str) -> None:
     module, _, name = stage.rpartition(".")
     function = getattr(importlib.import_module(f"qbe_py.{module}"), name)
     hints = get_type_hints(function)
+    del hints["return"]
     parser = argparse.ArgumentParser(stage, allow_abbrev=False)
     for parameter in hints:
         parser.add_argument(f"--{parameter}", nargs="*")

@@ -22,7 +22,6 @@ log = logging.getLogger(__name__)
 
 def detect(
     system: System,
-    every: bool,
     queries: Path,
     examples: Sequence[Path],
     streams: Sequence[Path],
@@ -34,12 +33,11 @@ def detect(
     archive = Archive(by_tokenizer(streams))
     probes = _probes(archive, queries, examples, system, batch, batches)
     log.info(f"Searching {len(archive.lengths)} recordings for {len(probes)} queries")
-    save_hits(out, detection.detect(archive, probes, system, every, threads), len(archive.lengths))
+    save_hits(out, detection.detect(archive, probes, system, threads), len(archive.lengths))
 
 
 def rescore(
     system: System,
-    every: bool,
     queries: Path,
     examples: Sequence[Path],
     streams: Sequence[Path],
@@ -56,7 +54,7 @@ def rescore(
     probes = _probes(archive, queries, examples, system, batch, batches)
     others = [(Archive(by_tokenizer(dev_streams)), load_hits(dev_hits))] if dev_hits else []
     log.info(f"Rescoring the hits of {len(probes)} queries")
-    found = rescoring.rescore(archive, probes, load_hits(hits), system, every, threads, others)
+    found = rescoring.rescore(archive, probes, load_hits(hits), system, threads, others)
     save_hits(out, found, len(archive.lengths))
 
 

@@ -41,7 +41,7 @@ def train(
     part: int | None = None,
     parts: Sequence[Path] = (),
 ) -> None:
-    """Train the tokenizer or its numbered `part`, join its `parts`, or adopt a model made before."""
+    """Train the tokenizer or its numbered `part`, join its `parts`, or adopt a given model."""
     pipeline = _pipeline(graph, models, streams)
     tokenizer = pipeline.graph[name]
     if tokenizer.trained:

@@ -1,8 +1,10 @@
-"""What all of qbe's HDF5 files share: a kind, a format version, and a write that is all or nothing."""
+"""What qbe's HDF5 files share: a kind, a format version, and a write that is all or nothing."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import h5py
 
@@ -12,12 +14,38 @@ from qbe_py.files import replacing
 FORMAT_VERSION = 1
 
 
+class _Sink(io.FileIO):
+    """Keeps a failed write from HDF5, which can crash when it cleans up after one."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        view = memoryview(data).cast("B")
+        try:
+            while view and not self.failure:
+                view = view[super().write(view) :]
+        except OSError as error:
+            self.failure = error
+        return memoryview(data).nbytes
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.failure = error
+            return 0
+
+
 @contextmanager
 def creating(path: Path, kind: str) -> Iterator[h5py.File]:
-    # HDF5 writes through Python's file object, so that a full disk is a plain OSError.
-    with replacing(path) as scratch, scratch.open("w+b") as raw, h5py.File(raw, "w") as file:
-        file.attrs.update(format=f"qbe-{kind}", format_version=FORMAT_VERSION)
-        yield file
+    with replacing(path) as scratch, _Sink(scratch, "w+") as sink:
+        try:
+            with h5py.File(sink, "w") as file:
+                file.attrs.update(format=f"qbe-{kind}", format_version=FORMAT_VERSION)
+                yield file
+        finally:
+            if sink.failure:
+                raise sink.failure
 
 
 def opened(path: Path, kind: str | None = None) -> h5py.File:

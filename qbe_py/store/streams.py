@@ -1,4 +1,4 @@
-"""One tokenizer's frames for some clips, laid end to end in an HDF5 file (see docs/artifacts.md)."""
+"""One tokenizer's frames for some clips, laid end to end in HDF5 (see docs/artifacts.md)."""
 
 import json
 import math

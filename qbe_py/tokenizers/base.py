@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from qbe_py.arrays import Floats
 from qbe_py.tokenizers.excerpt import Excerpt
 
-Distance = Literal["log_inner", "cosine", "kl", "symmetric_kl"]
+Distance = Literal["log_inner", "cosine", "kl", "symmetric_kl", "penalty"]
+"""`penalty` is the sum of the archive frame's values, whatever the query."""
 Storage = Literal["float32", "int8", "sparse"]
 Model = dict[str, NDArray[Any]]
 """All that a tokenizer learned, as arrays of numbers or of strings. Keys may hold slashes."""

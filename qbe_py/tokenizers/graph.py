@@ -2,7 +2,9 @@
 
 import graphlib
 import importlib.util
+import pkgutil
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -19,11 +21,9 @@ def parse_tokenizer(name: str, settings: Mapping[str, Any]) -> Tokenizer:
     kind = str(fields.pop("type", ""))
     found = _tokenizer_class(kind)
     if found is None:
-        import pkgutil
-
-        modules = pkgutil.iter_modules(importlib.import_module(__package__).__path__)
-        kinds = [module.name for module in modules if _tokenizer_class(module.name)]
-        raise InputError(f"tokenizer {name}: no `type` named `{kind}`. {choices(kind, kinds)}")
+        raise InputError(
+            f"tokenizer {name}: no `type` named `{kind}`. {choices(kind, tokenizer_types())}"
+        )
     return convert(fields, found, f"tokenizer {name}")
 
 
@@ -56,6 +56,11 @@ def frame_rate(graph: Graph, name: str) -> float:
     tokenizer = graph[name]
     inputs = tokenizer.inputs()
     return tokenizer.frame_rate() or (frame_rate(graph, inputs[0]) if inputs else 100.0)
+
+
+def tokenizer_types() -> dict[str, type[Tokenizer]]:
+    names = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
+    return {name: found for name in names if (found := _tokenizer_class(name))}
 
 
 def _tokenizer_class(kind: str) -> type[Tokenizer] | None:

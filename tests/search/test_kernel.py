@@ -22,6 +22,7 @@ KINDS = [
     ("kl", "float32"),
     ("kl", "sparse"),
     ("symmetric_kl", "float32"),
+    ("penalty", "float32"),
 ]
 seeds = st.integers(0, 2**32 - 1)
 

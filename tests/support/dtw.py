@@ -9,6 +9,8 @@ def distance_matrix(queries, archive, distance, floor):
     q, t = queries.astype(float)[:, None], archive.astype(float)[None]
     if distance == "log_inner":
         return -np.log(np.maximum((q * t).sum(-1), floor))
+    if distance == "penalty":
+        return (0 * q + t).sum(-1)
     if distance == "cosine":
         norms = np.linalg.norm(q, axis=-1) * np.linalg.norm(t, axis=-1)
         return 1 - (q * t).sum(-1) / np.where(norms > 0, norms, 1)

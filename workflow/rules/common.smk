@@ -1,4 +1,4 @@
-"""Input and parameter functions. qbe_py/stages/plan.py decides; these hand it the wildcards."""
+# Input and parameter functions. qbe_py/stages/plan.py decides; these hand it the wildcards.
 
 import functools
 import os
@@ -48,7 +48,9 @@ def site(w):
     experiment = plan.experiment(w.experiment)
     if w.get("role") and not experiment.dev:
         raise InputError(f"the experiment {w.experiment} has no dev split")
-    return Site(w.experiment, w.get("split") or (experiment.dev if w.get("role") else experiment.eval))
+    return Site(
+        w.experiment, w.get("split") or (experiment.dev if w.get("role") else experiment.eval)
+    )
 
 
 def tokenizer(w):
@@ -126,14 +128,14 @@ def system_settings(w):
     return as_json(system(w))
 
 
-def every_hit(w):
-    return as_json(plan.experiment(w.experiment).hits == "all")
-
-
 @plainly
 def part_inputs(w):
     if tokenizer(w).trained:
-        return {**dict.fromkeys(["phones", "models", "streams"], []), "recordings": site(w).manifest("recordings"), "outside": tokenizer(w).trained}
+        return {
+            **dict.fromkeys(["phones", "models", "streams"], []),
+            "recordings": site(w).manifest("recordings"),
+            "outside": tokenizer(w).trained,
+        }
     return {
         "recordings": site(w).manifest("recordings"),
         "phones": [site(w).manifest("phones")] if tokenizer(w).supervised else [],

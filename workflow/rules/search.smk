@@ -7,19 +7,18 @@ rule detect:
     log:
         "results/{experiment}/logs/detect/{split}.{system}.{archive}.{batch}.{shard}.log",
     conda:
-        "../../envs/qbe.yaml"
+        "qbe"
     threads: shard_threads
     resources:
         mem_mb=growing(2000),
         runtime=120,
     params:
         system=first_pass_settings,
-        every=every_hit,
         batches=plan.config.query_shards,
         version=VERSIONS["detect"],
     shell:
         "python -P -m qbe_py.stages stages.search.detect --system {params.system:q}"
-        " --every {params.every:q} --batches {params.batches:q} --batch {wildcards.batch}"
+        " --batches {params.batches:q} --batch {wildcards.batch}"
         " --queries {input.queries:q} --examples {input.examples:q} --streams {input.streams:q}"
         " --threads {threads} --out {output:q} > {log:q} 2>&1"
 
@@ -33,19 +32,18 @@ rule feedback:
     log:
         "results/{experiment}/logs/feedback/{split}.{system}.{batch}.log",
     conda:
-        "../../envs/qbe.yaml"
+        "qbe"
     threads: rescoring_threads
     resources:
         mem_mb=growing(2000),
         runtime=120,
     params:
         system=rescoring_settings,
-        every=every_hit,
         batches=plan.config.query_shards,
         version=VERSIONS["rescore"],
     shell:
         "python -P -m qbe_py.stages stages.search.rescore --system {params.system:q}"
-        " --every {params.every:q} --batches {params.batches:q} --batch {wildcards.batch}"
+        " --batches {params.batches:q} --batch {wildcards.batch}"
         " --queries {input.queries:q} --examples {input.examples:q} --streams {input.streams:q}"
         " --hits {input.hits:q} --dev_streams {input.dev_streams:q}"
         " --dev_hits {input.dev_hits:q} --threads {threads} --out {output:q} > {log:q} 2>&1"
@@ -62,7 +60,7 @@ rule normalise:
     wildcard_constraints:
         role="(dev-)?",
     conda:
-        "../../envs/qbe.yaml"
+        "qbe"
     threads: 1
     resources:
         mem_mb=growing(2000),

@@ -7,7 +7,7 @@ rule dump:
     log:
         "results/{experiment}/logs/dump/{split}.{tokenizer}.{shard}.log",
     conda:
-        "../../envs/qbe.yaml"
+        "qbe"
     threads: shard_threads
     resources:
         mem_mb=tokenizer_memory,
@@ -34,7 +34,7 @@ rule dump_queries:
     wildcard_constraints:
         form="queries|trimmed",
     conda:
-        "../../envs/qbe.yaml"
+        "qbe"
     threads: 1
     resources:
         mem_mb=tokenizer_memory,

@@ -7,7 +7,7 @@ rule train:
     log:
         "results/{experiment}/logs/train/{split}.{tokenizer}.log",
     conda:
-        "../../envs/qbe.yaml"
+        "qbe"
     threads: training_threads
     resources:
         mem_mb=tokenizer_memory,
@@ -33,7 +33,7 @@ rule train_part:
     wildcard_constraints:
         part=r"\d+",
     conda:
-        "../../envs/qbe.yaml"
+        "qbe"
     threads: 1
     resources:
         mem_mb=tokenizer_memory,

@@ -36,11 +36,11 @@ class Adapt(Tokenizer, frozen=True, kw_only=True):
     train_minutes: Positive = 15.0
     input: str
     dimensions: Count = 256
-    cuts: Annotated[int, msgspec.Meta(ge=0)] = 1200
+    cuts: Annotated[int, msgspec.Meta(ge=0)] = 600
     """With none, the projection is principal component analysis."""
     context: Annotated[int, msgspec.Meta(ge=0, le=20)] = 0
     """Frames of the input to stack on each side."""
-    shrinkage: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.2
+    shrinkage: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.3
     whitening: Annotated[float, msgspec.Meta(ge=0, le=0.5)] = 0.25
     """Each direction is scaled by its variance to the minus this power."""
     mean_seconds: Annotated[float, msgspec.Meta(ge=0)] = 4.0
@@ -70,8 +70,8 @@ class Adapt(Tokenizer, frozen=True, kw_only=True):
                 assert excerpt.variant
                 cut = random_cut(samples, rate, rng)
                 alone = (self._input(excerpt.variant(cut.samples, rate)) - mean) / deviation
-                places = cut.start * len(frames) / excerpt.duration
-                places += (np.arange(len(alone)) + 0.5) * cut.speed
+                first = cut.start * len(frames) / excerpt.duration
+                places = first + (np.arange(len(alone)) + 0.5) * cut.speed
                 differences.append(alone - frames.take(places.astype(int), axis=0, mode="clip"))
             return frames[:: 1 + int(seconds[-1] > 300)], np.concatenate(differences)
 

@@ -1,6 +1,7 @@
 """Linear discriminant analysis from two scatters."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from qbe_py.arrays import Floats
 
@@ -48,7 +49,9 @@ def discriminant(total: Floats, within: Floats, dimensions: int, whitening: floa
     from scipy.linalg import eigh
 
     top = (len(total) - dimensions, len(total) - 1)
-    ratios, directions = eigh(
-        total.astype(np.float32), within.astype(np.float32), subset_by_index=top
-    )
+    # SciPy's own BLAS may only now have loaded. On more threads it would round differently.
+    with threadpool_limits(1):
+        ratios, directions = eigh(
+            total.astype(np.float32), within.astype(np.float32), subset_by_index=top
+        )
     return np.ascontiguousarray((directions * ratios**-whitening)[:, ::-1], np.float32)

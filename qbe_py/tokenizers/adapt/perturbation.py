@@ -9,7 +9,7 @@ from qbe_py.arrays import Floats
 
 _CUT_SECONDS = (0.36, 0.8)
 _LOG_SPEED = 0.22
-"""Playing faster or slower scales the pitch and the formants, as a shorter or longer throat does."""
+"""Playing faster or slower scales the pitch and the formants, as the size of a speaker does."""
 _COLOUR_DB = 5
 _NOISE_DB = (20, 60)
 _TELEPHONE_SHARE = 0.35
@@ -24,7 +24,7 @@ class Cut(NamedTuple):
 
 
 def random_cut(samples: Floats, rate: int, rng: np.random.Generator) -> Cut:
-    """The louder of two random places, so that cuts are mostly speech. Half are left as they are."""
+    """The louder of two random places, so that cuts are mostly speech. Half are perturbed."""
     perturbed = rng.random() < 0.5
     speed = float(np.exp(rng.uniform(-_LOG_SPEED, _LOG_SPEED))) if perturbed else 1.0
     length = min(len(samples), round(rng.uniform(*_CUT_SECONDS) * speed * rate))

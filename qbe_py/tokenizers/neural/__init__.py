@@ -37,6 +37,8 @@ class Neural(Tokenizer, frozen=True, kw_only=True):
     """Layer k is the output of the k-th transformer block."""
     window_seconds: Annotated[float, msgspec.Meta(ge=1, le=30)] = 6.0
     overlap_seconds: Annotated[float, msgspec.Meta(ge=0)] = 1.0
+    padding_seconds: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.2
+    """Silence heard around each clip, since an encoder's first and last frames are its worst."""
     precision: Precision = "auto"
 
     def __post_init__(self) -> None:
@@ -65,16 +67,19 @@ class Neural(Tokenizer, frozen=True, kw_only=True):
         from qbe_py.tokenizers.neural.networks import load_network
 
         network = load_network(self.model, self.layers, self.precision)
-        size, overlap = (round(s * FRAME_RATE) for s in (self.window_seconds, self.overlap_seconds))
+        size, overlap, padding = (
+            round(seconds * FRAME_RATE)
+            for seconds in (self.window_seconds, self.overlap_seconds, self.padding_seconds)
+        )
 
         def encode(excerpt: Excerpt) -> Floats:
-            samples, parts = excerpt.samples(SAMPLE_RATE), []
+            samples, parts = np.pad(excerpt.samples(SAMPLE_RATE), padding * HOP), []
             count = frame_count(excerpt.duration, FRAME_RATE)
-            for heard, kept in overlapping(count, size, overlap):
+            for heard, kept in overlapping(count + 2 * padding, size, overlap):
                 piece = samples[heard.start * HOP : heard.stop * HOP]
                 frames = network(np.pad(piece, (0, max(0, _SHORTEST - len(piece)))))
                 parts.append(to_length(frames, heard.stop - heard.start)[kept])
-            return parts[0] if len(parts) == 1 else np.concatenate(parts)
+            return np.concatenate(parts)[padding : padding + count]
 
         return encode
 

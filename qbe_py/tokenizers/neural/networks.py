@@ -71,7 +71,9 @@ def _whisper(name: str, config: Any, device: torch.device, dtype: torch.dtype) -
 
     def run(samples: Floats) -> list[torch.Tensor]:
         levelled = samples * (_WHISPER_LEVEL / max(float(samples.std()), 1e-6))
-        mel = extractor(levelled, sampling_rate=SAMPLE_RATE, padding=False, return_tensors="pt")
+        mel = extractor(
+            levelled, sampling_rate=SAMPLE_RATE, padding="do_not_pad", return_tensors="pt"
+        )
         x = gelu(encoder.conv2(gelu(encoder.conv1(mel.input_features.to(device, dtype))))).mT
         hidden = [(x + encoder.embed_positions.weight[: x.shape[1]]).contiguous()]
         for layer in encoder.layers:

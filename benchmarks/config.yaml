@@ -1,0 +1,51 @@
+# What the benchmarks add to the top-level config.yaml.
+
+tokenizers:
+  # Stored, since several of the tokenizers below stand on them.
+  whisper: {inline: false}
+  student: {inline: false}
+
+  # Dense float32, to measure what sparsity and quantisation cost.
+  gmm-dense: {type: gmm, input: vtln, storage: float32}
+  asm-dense: {type: asm, input: vtln, storage: float32}
+  cz-gmm-dense: {type: tandem, input: cz, storage: float32}
+  hu-gmm-dense: {type: tandem, input: hu, storage: float32}
+  ru-gmm-dense: {type: tandem, input: ru, storage: float32}
+  whisper-dense: {type: adapt, input: whisper, storage: float32}
+
+  # The ablation of `neural`.
+  pca: {type: adapt, input: whisper, cuts: 0}
+  pca-hubs: {type: hubness, input: pca}
+  uncentred: {type: adapt, input: whisper, mean_seconds: 0}
+  uncentred-hubs: {type: hubness, input: uncentred}
+  bare-whisper:
+    {type: neural, model: openai/whisper-small, layers: [6, 8, 10], padding_seconds: 0, inline: false}
+  unpadded: {type: adapt, input: bare-whisper}
+  unpadded-hubs: {type: hubness, input: unpadded}
+
+  # The SUPERB recipe takes this and bare-whisper.
+  wav2vec2:
+    type: neural
+    model: facebook/wav2vec2-base-960h
+    layers: [4, 6]
+    padding_seconds: 0
+    window_seconds: 20
+
+systems:
+  slope-8: {like: matrix-8, dtw: slope}
+  matrix-8-dense:
+    like: matrix-8
+    streams: [gmm-dense, asm-dense, cz, hu, ru, cz-gmm-dense, hu-gmm-dense, ru-gmm-dense]
+    prune: 0
+  slope-8-dense: {like: matrix-8-dense, dtw: slope}
+  neural-dense: {like: neural, streams: [whisper-dense, whisper-hubs]}
+
+  no-cuts: {like: neural, streams: [pca, pca-hubs]}
+  no-running-mean: {like: neural, streams: [uncentred, uncentred-hubs]}
+  no-padding: {like: neural, streams: [unpadded, unpadded-hubs]}
+  no-hubs: {like: neural, streams: [whisper-adapted], weights: []}
+  no-expansion: {like: neural, expansion: null}
+  no-trim: {like: neural, trim: false}
+  light-no-adapt: {like: light, streams: [student], weights: []}
+  light-no-hubs: {like: light, streams: [student-adapted], weights: []}
+  light-no-expansion: {like: light, expansion: null}

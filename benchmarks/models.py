@@ -1,0 +1,143 @@
+"""Training and running tokenizers, beside the libraries that people use for that."""
+
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.timing import Row, row, seconds
+from benchmarks.workspace import Workspace
+from qbe_py.arrays import Floats
+from qbe_py.audio.decode import read
+from qbe_py.corpora.manifest import Manifest
+from qbe_py.encoding.dumping import dump
+from qbe_py.encoding.pipeline import Pipeline
+from qbe_py.parallel import available_cores
+from qbe_py.store.streams import StreamFile
+from qbe_py.tokenizers.mixture import train_mixture
+
+GMM_FRAMES = 60_000
+SVM_FRAMES = 30_000
+ENCODED_SECONDS = 240
+
+
+def _speech(experiment: str) -> str:
+    return "synthetic" if experiment == "demo" else "real"
+
+
+def _frames(workspace: Workspace, experiment: str, tokenizer: str) -> Floats:
+    files = map(StreamFile, workspace.streams(experiment, tokenizer)[1])
+    return np.concatenate([file.frames(0, file.offsets[-1]).dense() for file in files])
+
+
+def gmm_train(workspace: Workspace) -> Iterator[Row]:
+    """scikit-learn stops at the first iteration that matches our likelihood of held-out frames."""
+    from sklearn.mixture import GaussianMixture
+
+    experiment, cores = workspace.experiment("mboshi"), available_cores()
+    frames = _frames(workspace, experiment, "vtln")
+    count = min(GMM_FRAMES, len(frames) * 3 // 4)
+    training, held_out = frames[:count], frames[count : count + 20_000]
+    with threadpool_limits(1):
+        ours = seconds(partial(train_mixture, training, 1024, threads=cores), 3)
+        mixture = train_mixture(training, 1024, threads=cores)
+    goal, times = mixture.log_likelihoods(held_out).mean(), {}
+    warnings.filterwarnings("ignore", module="sklearn")
+    for start in ("kmeans", "random_from_data"):
+        peer = partial(
+            GaussianMixture,
+            len(mixture.weights),
+            covariance_type="diag",
+            reg_covar=0.01,
+            init_params=start,
+            random_state=0,
+            tol=0,
+        )
+        stepping, scores = peer(max_iter=1, warm_start=True), [-np.inf]
+        while scores[-1] < goal and len(scores) <= 30:
+            scores.append(stepping.fit(training).score(held_out))
+        # If it never gets there, it is timed to its best, which flatters it.
+        steps = int(np.argmax(scores))
+        note = f"held-out log likelihood {goal:.2f}; peer {max(scores):.2f}, {start}, {steps} steps"
+        times[note] = (max(scores) < goal, seconds(partial(peer(max_iter=steps).fit, training), 1))
+    note = min(times, key=times.__getitem__)
+    yield row(
+        "gmm-train",
+        ours,
+        "scikit-learn",
+        times[note][1],
+        threads=cores,
+        speech=_speech(experiment),
+        note=note,
+    )
+
+
+def svm_predict(workspace: Workspace) -> Iterator[Row]:
+    """One machine, which tells loud frames from quiet ones with a tenth of its labels wrong."""
+    from benchmarks.svm import contenders
+
+    experiment, cores = workspace.experiment("librispeech"), available_cores()
+    cepstra = _frames(workspace, experiment, "mfcc-13")[:SVM_FRAMES]
+    frames = np.hstack([np.roll(cepstra, shift, axis=0) for shift in range(-4, 5)])
+    loud = cepstra[:, 0] > np.median(cepstra[:, 0])
+    with threadpool_limits(1):
+        ours, theirs = contenders(frames, loud ^ (np.arange(len(loud)) % 10 == 0), cores)
+        note = f"probabilities within {np.abs(ours() - theirs()).max():.0e}"
+        times = seconds(ours), seconds(theirs)
+    yield row(
+        "svm-predict",
+        times[0],
+        "libsvm",
+        times[1],
+        threads=cores,
+        speech=_speech(experiment),
+        note=note,
+    )
+
+
+def encode(workspace: Workspace) -> Iterator[Row]:
+    """We decode, encode and store each file. The peer gets all the samples in its best windows."""
+    import torch
+    import transformers
+
+    experiment, cores = workspace.experiment("librispeech"), available_cores()
+    durations, samples = {}, []
+    for clip in Manifest.load(workspace.truth(experiment)[1]).recordings:
+        if sum(durations.values()) < ENCODED_SECONDS:
+            audio, rate = read(clip)
+            durations[clip] = len(audio) / rate
+            samples.append(audio)
+    joined = np.concatenate(samples)
+    for case, name in (("encode", "whisper"), ("encode/wav2vec2", "wav2vec2")):
+        tokenizer = workspace.config.graph()[name]
+        with TemporaryDirectory() as folder:
+            work = partial(
+                dump,
+                Pipeline({name: tokenizer}, {}),
+                durations,
+                {name: Path(folder, "0.h5")},
+                cores,
+            )
+            ours = seconds(work, 2, 60)
+        model = transformers.AutoModel.from_pretrained(tokenizer.model, dtype=torch.float32).eval()
+        extractor = transformers.AutoFeatureExtractor.from_pretrained(tokenizer.model)
+        network, size = (model.encoder, 30 * rate) if name == "whisper" else (model, 10 * rate)
+
+        def peer(network: torch.nn.Module, extractor: object, size: int) -> None:
+            torch.set_num_threads(cores)
+            for start in range(0, len(joined) - size + 1, size):
+                inputs = extractor(
+                    joined[start : start + size], sampling_rate=rate, return_tensors="pt"
+                )
+                with torch.inference_mode():
+                    network(**inputs, output_hidden_states=True)
+
+        theirs = seconds(partial(peer, network, extractor, size), 2, 20)
+        note = f"{tokenizer.model}, {len(joined) / rate / ours:.0f}x real time"
+        yield row(
+            case, ours, "transformers", theirs, threads=cores, speech=_speech(experiment), note=note
+        )

@@ -1,0 +1,26 @@
+// Distances are computed from many query frames to one tile of archive frames at a time. The tile
+// is transposed, so that each lane is an archive frame and each query value costs one multiply-add
+// a vector. Each kind of term has a class with `kColumns` and `compute(archive frames, out)`.
+#pragma once
+
+#include "vector.h"
+
+// Dense products keep this block of sums in registers.
+constexpr int kTileVectors = 4;
+constexpr int kRowsAtOnce = kLanes == 16 ? 4 : 2;
+static_assert(kRowsAtOnce <= kSpareRows);
+
+// Where one term's share of a tile's distances goes: the first term writes, the others add.
+struct Destination {
+  float* data;
+  size_t stride;
+  int64_t first_row;
+  int rows;
+  bool add;
+
+  void put(int row, int vector, Vec distance) const {
+    float* at = data + row * stride + vector * kLanes;
+    __builtin_prefetch(at + 4 * stride, 1);
+    store(at, add ? load(at) + distance : distance);
+  }
+};

@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+import soundfile
+
+from qbe_py.cli.main import main
+from qbe_py.tokenizers import neural
+from support.archives import copy_recordings
+
+
+@pytest.fixture(autouse=True)
+def folder(demo, tmp_path, monkeypatch):
+    monkeypatch.setattr(neural, "installed", lambda: False)
+    monkeypatch.chdir(tmp_path)
+    copy_recordings(demo, tmp_path / "audio", 8)
+    (tmp_path / "word.wav").write_bytes(min((demo / "eval/queries").iterdir()).read_bytes())
+
+
+def qbe(capsys, *arguments):
+    return main(arguments), *capsys.readouterr()
+
+
+def test_a_folder_is_indexed_on_the_way_and_left_as_it_was(capsys, tmp_path):
+    status, out, err = qbe(capsys, "search", "audio", "word.wav", "--top", "4")
+    assert status == 0 and "System: light" in err and "8 added" in err
+    assert out.split()[:6] == ["query", "rank", "recording", "start", "end", "score"]
+    assert len(out.splitlines()) == 5 and len([*(tmp_path / "audio").iterdir()]) == 8
+    assert "8 unchanged" in qbe(capsys, "search", "audio", "word.wav")[2]
+    assert qbe(capsys, "index", "audio", "index")[0] == 0
+    assert qbe(capsys, "search", "index", "word.wav", "--top", "4")[1] == out
+
+
+@pytest.mark.parametrize(
+    "out",
+    [
+        "h.tsv",
+        "h.csv",
+        "h.jsonl",
+        "h.html",
+        "h.TextGrid",
+        "h.eaf",
+        "h.txt",
+        "h.clips",
+        "h.stdlist.xml",
+    ],
+)
+def test_every_output_is_written(capsys, tmp_path, out):
+    assert qbe(capsys, "search", "audio", "word.wav", "--out", out)[0] == 0
+    path = tmp_path / out
+    assert all(file.stat().st_size for file in (path, *path.glob("**/[!.]*.*")))
+
+
+def test_marked_hits_are_further_examples(capsys, tmp_path):
+    qbe(capsys, "search", "audio", "word.wav", "--out", "first.tsv")
+    _, recording, start, end, *_ = (tmp_path / "first.tsv").read_text().splitlines()[1].split("\t")
+    rows = [
+        "term\tfile\tstart\tend\tchannel",
+        "-ka\tword.wav\t\t\t",
+        f"-ka\taudio/{recording}.wav\t{start}\t{end}\t",
+    ]
+    (tmp_path / "marks.tsv").write_text("\n".join(rows))
+    assert qbe(capsys, "search", "audio", "marks.tsv", "--out", "second.tsv")[0] == 0
+    second = (tmp_path / "second.tsv").read_text()
+    assert "-ka\t" in second and f"{recording}\t{start}" not in second
+
+
+def test_faults_set_the_status_and_the_rest_is_done(capsys, tmp_path):
+    soundfile.write("hush.wav", np.zeros(8000), 8000)
+    status, out, err = qbe(capsys, "search", "audio", "hush.wav", "word.wav")
+    assert status == 1 and "hush.wav: the query is silent" in err and "word" in out
+    assert qbe(capsys, "search", "audio", "hush.wav")[0] == 2
+    (tmp_path / "audio/bad.wav").touch()
+    status, _, err = qbe(capsys, "index", "audio", "index")
+    assert status == 1 and "bad.wav: empty" in err and "8 added, 1 could not be indexed" in err
+
+
+@pytest.mark.parametrize(
+    "arguments", [["wrod.wav"], ["word.wav", "--out", "word.wav"], ["word.wav", "--system", "lite"]]
+)
+def test_a_mistake_is_reported_before_any_indexing(capsys, arguments):
+    status, _, err = qbe(capsys, "search", "audio", *arguments)
+    assert status == 2 and err.startswith("qbe: ")
