@@ -79,7 +79,7 @@ systems:
   score-6: {like: matrix-6, combination: score}
   score-7: {like: matrix-7, combination: score}
   score-8: {like: matrix-8, combination: score}
-  matrix-8+prf: {like: matrix-8, feedback: {threshold: -10}}
+  matrix-8+prf: {like: matrix-8, feedback: {threshold: -2.2}}
   matrix-2+prf+norm: {like: matrix-8+prf+norm, streams: [gmm, asm]}
   matrix-8+norm: {like: matrix-8, normalise: range}
   matrix-8+prf+norm: {like: matrix-8+prf, normalise: range}

@@ -45,6 +45,8 @@ class Catalog(msgspec.Struct):
     system_name: str
     system: System
     tokenizers: dict[str, dict[str, Any]]
+    versions: dict[str, int]
+    """Of each tokenizer's code. Queries must be encoded as the recordings were."""
     audio: str = ""
     audio_from_index: str = ""
     """The same folder, for when it has moved together with the index."""
@@ -58,7 +60,8 @@ class Catalog(msgspec.Struct):
 
     @classmethod
     def new(cls, name: str, system: System, graph: Graph) -> "Catalog":
-        return cls(FORMAT_VERSION, name, system, {k: settings_of(t) for k, t in graph.items()})
+        settings = {key: settings_of(tokenizer) for key, tokenizer in graph.items()}
+        return cls(FORMAT_VERSION, name, system, settings, {k: t.version for k, t in graph.items()})
 
     @classmethod
     def load(cls, folder: Path) -> "Catalog":
@@ -70,7 +73,10 @@ class Catalog(msgspec.Struct):
             fields = json.loads(path.read_bytes())
             if fields["format_version"] > FORMAT_VERSION:
                 raise InputError(f"{folder}: written by a newer qbe. Upgrade qbe to read it")
-            return msgspec.convert(fields, cls, str_keys=True)
+            catalog = msgspec.convert(fields, cls, str_keys=True)
+            if any(t.version != catalog.versions[k] for k, t in catalog.graph().items()):
+                raise InputError(f"{folder}: its tokenizers are of another version of qbe")
+            return catalog
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(
                 f"{path}: damaged, or not qbe's ({error}). Index the recordings into a new folder"

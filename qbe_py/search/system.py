@@ -36,7 +36,7 @@ class System(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     dtw: Literal["slope", "window", "segmental"] = "slope"
     band: Annotated[float, msgspec.Meta(ge=0, le=1)] = 1 / 3
     skip: Annotated[int, msgspec.Meta(ge=1, le=100)] = 6
-    prune: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 0.01
+    prune: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 0.05
     """In `log_inner` streams, a query's posteriors under this share of their frame's top are 0."""
     trim: bool = False
     """Whether queries lose the silence and noise around the word."""

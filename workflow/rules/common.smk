@@ -27,8 +27,12 @@ def plainly(function):
 
 plan = plainly(Plan)(config)
 
-# Jobs run in the Python that runs Snakemake, unless they are given a conda environment.
-if DeploymentMethod.CONDA not in workflow.deployment_settings.deployment_method:
+# With `--sdm conda`, jobs run in the environment that the user made from envs/qbe.yaml: Snakemake
+# could not make it, since it installs this checkout. Otherwise they run in Snakemake's own Python.
+if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
+    ENVIRONMENT = "qbe"
+else:
+    ENVIRONMENT = "../../envs/qbe.yaml"
     folder = shlex.quote(os.path.dirname(sys.executable))
     shell.prefix(f"set -euo pipefail; PATH={folder}:$PATH; ".replace("{", "{{").replace("}", "}}"))
 

@@ -9,7 +9,7 @@ rule evaluate:
     log:
         "results/{experiment}/logs/evaluate/{system}.log",
     conda:
-        "qbe"
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=growing(2000),
@@ -36,7 +36,7 @@ rule decide:
     wildcard_constraints:
         kind="stdlist|kwslist",
     conda:
-        "qbe"
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=growing(2000),
@@ -60,7 +60,7 @@ rule det_figure:
     log:
         "results/{experiment}/logs/det.log",
     conda:
-        "qbe"
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=growing(2000),
@@ -80,7 +80,7 @@ rule combination_figure:
     log:
         "results/{experiment}/logs/combination.log",
     conda:
-        "qbe"
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=growing(1000),
@@ -100,7 +100,7 @@ rule table:
     log:
         "results/{experiment}/logs/table.log",
     conda:
-        "qbe"
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=growing(1000),

@@ -7,7 +7,7 @@ rule index:
     log:
         "results/{experiment}/logs/index/{system}.log",
     conda:
-        "qbe"
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=growing(2000),

@@ -5,7 +5,7 @@ rule synthesise_demo:
     log:
         "results/demo/logs/corpus.log",
     conda:
-        "qbe"
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=growing(1000),
@@ -25,7 +25,7 @@ rule manifest:
     wildcard_constraints:
         part="recordings|queries|reference|phones",
     conda:
-        "qbe"
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=growing(1000),

@@ -7,7 +7,7 @@ rule detect:
     log:
         "results/{experiment}/logs/detect/{split}.{system}.{archive}.{batch}.{shard}.log",
     conda:
-        "qbe"
+        ENVIRONMENT
     threads: shard_threads
     resources:
         mem_mb=growing(2000),
@@ -32,7 +32,7 @@ rule feedback:
     log:
         "results/{experiment}/logs/feedback/{split}.{system}.{batch}.log",
     conda:
-        "qbe"
+        ENVIRONMENT
     threads: rescoring_threads
     resources:
         mem_mb=growing(2000),
@@ -60,7 +60,7 @@ rule normalise:
     wildcard_constraints:
         role="(dev-)?",
     conda:
-        "qbe"
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=growing(2000),

@@ -7,7 +7,7 @@ rule dump:
     log:
         "results/{experiment}/logs/dump/{split}.{tokenizer}.{shard}.log",
     conda:
-        "qbe"
+        ENVIRONMENT
     threads: shard_threads
     resources:
         mem_mb=tokenizer_memory,
@@ -34,7 +34,7 @@ rule dump_queries:
     wildcard_constraints:
         form="queries|trimmed",
     conda:
-        "qbe"
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=tokenizer_memory,

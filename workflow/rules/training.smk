@@ -7,7 +7,7 @@ rule train:
     log:
         "results/{experiment}/logs/train/{split}.{tokenizer}.log",
     conda:
-        "qbe"
+        ENVIRONMENT
     threads: training_threads
     resources:
         mem_mb=tokenizer_memory,
@@ -33,7 +33,7 @@ rule train_part:
     wildcard_constraints:
         part=r"\d+",
     conda:
-        "qbe"
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=tokenizer_memory,

@@ -98,7 +98,7 @@ $defs:
         default: slope
       band: {type: number, minimum: 0, maximum: 1, default: 0.3333333333333333}
       skip: {type: integer, minimum: 1, maximum: 100, default: 6}
-      prune: {type: number, minimum: 0, exclusiveMaximum: 1, default: 0.01}
+      prune: {type: number, minimum: 0, exclusiveMaximum: 1, default: 0.05}
       trim: {type: boolean, default: false}
       crop: {type: number, minimum: 0, default: 0.0}
       hits:
