@@ -4,8 +4,9 @@ Settings reach a job as JSON in its `params`, so Snakemake reruns just the jobs 
 change. `VERSIONS` are there too, since Snakemake does not see changes in imported code.
 """
 
+import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -39,6 +40,7 @@ class Plan:
         self.config = Config.parse(settings)
         self.experiment = cache(self.config.experiment)
         self.system = cache(self.config.system)
+        self.stage = cache(self._stage)
         self._graph = cache(self.config.graph)
         self._files = cache(lambda experiment, name: self._graph(experiment)[name].files())
 
@@ -103,21 +105,26 @@ class Plan:
         return [site.path("streams", f"{name}/{form}.h5") for name in system.streams]
 
     def detections(
-        self, site: Site, system: str, batch: int, archive: str | None = None
+        self, site: Site, system: System, batch: int, archive: str | None = None
     ) -> list[str]:
         """The first pass of the site's queries over a split's recordings, by default its own."""
-        twin = self._twin(site.experiment, system, System.first_pass)
-        return [
-            site.path("detections", f"{twin}/{archive or site.split}/{batch}.{shard}.h5")
-            for shard in range(self.shards(site.experiment))
-        ]
+        folder = f"{_key(system.first_pass())}/{archive or site.split}"
+        shards = range(self.shards(site.experiment))
+        return [site.path("detections", f"{folder}/{batch}.{shard}.h5") for shard in shards]
 
-    def final_hits(self, site: Site, system: str) -> list[str]:
-        settings, batches = self.system(system, site.experiment), range(self.config.query_shards)
-        if not (settings.feedback or settings.expansion or settings.combination == "score"):
+    def final_hits(self, site: Site, system: System) -> list[str]:
+        batches = range(self.config.query_shards)
+        if system.rescoring() == system.first_pass():
             return [path for batch in batches for path in self.detections(site, system, batch)]
-        twin = self._twin(site.experiment, system, System.rescoring)
-        return [site.path("rescored", f"{twin}/{batch}.h5") for batch in batches]
+        return [site.path("rescored", f"{_key(system.rescoring())}/{k}.h5") for k in batches]
+
+    def _stage(self, experiment: str, key: str) -> System:
+        """The settings that a folder of detections or of rescored hits is named after."""
+        systems = [self.system(name, experiment) for name in self.config.systems]
+        stages = [
+            stage for system in systems for stage in (system.first_pass(), system.rescoring())
+        ]
+        return {_key(stage): stage for stage in stages}[key]
 
     def feedback_site(self, site: Site, system: System) -> Site | None:
         """The dev split, if feedback may draw on it: its streams must come from the same models."""
@@ -145,10 +152,10 @@ class Plan:
             )
         return Site(experiment, split)
 
-    def _twin(self, experiment: str, system: str, stage: Callable[[System], System]) -> str:
-        """The first system for which this stage is the same, and whose files all such share."""
-        wanted = stage(self.system(system, experiment))
-        return next(k for k in self.config.systems if stage(self.system(k, experiment)) == wanted)
+
+def _key(stage: System) -> str:
+    """Systems share a stage's files where its settings are the same, whatever their names."""
+    return f"{stage.streams[0]}-{hashlib.sha256(msgspec.json.encode(stage)).hexdigest()[:8]}"
 
 
 def as_json(value: Any) -> str:

@@ -35,7 +35,7 @@ def snakemake(folder, *arguments, status=0, **config):
 def planned(folder, *targets, **config):
     """The files that a run would write."""
     lines = re.findall(r"^ +output: (.*)", snakemake(folder, *targets, "--dry-run", **config), re.M)
-    return {path.removeprefix("results/") for path in lines}
+    return {re.sub(r"-[0-9a-f]{8}/", "-KEY/", path.removeprefix("results/")) for path in lines}
 
 
 def rows(path):

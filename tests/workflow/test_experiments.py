@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -33,11 +34,11 @@ def test_every_table_of_wang_is_planned_with_shared_work(demo, tmp_path):
     )
     for language in ("CZ", "HU", "RU"):
         write_model(tmp_path / f"data/phnrec/PHN_{language}_SPDAT_LCRC_N1500")
-    files = planned(tmp_path, "results/sws2011.tsv")
-    assert sum(path.endswith("metrics.tsv") for path in files) == 25
-    assert (
-        sum("detections/eval/" in path for path in files) == 15 + 1
-    )  # One is for feedback, in dev.
+    jobs = dict(
+        re.findall(r"^(\w+) +(\d+)$", snakemake(tmp_path, "results/sws2011.tsv", "-n"), re.M)
+    )
+    # Each split has 15 first passes, and feedback adds one of the eval queries over dev.
+    assert (jobs["evaluate"], jobs["detect"], jobs["train"]) == ("25", "31", "9")
 
 
 def test_missing_data_is_reported_at_once(tmp_path):

@@ -39,8 +39,8 @@ def test_a_setting_reruns_only_what_depends_on_it(built):
         "mine/fed/hits.tsv"
     }
     searches = {
-        "mine/detections/eval/gmm/eval/0.0.h5",
-        "mine/rescored/eval/fed/0.h5",
+        "mine/detections/eval/gmm-KEY/eval/0.0.h5",
+        "mine/rescored/eval/gmm-KEY/0.h5",
         "mine/gmm/hits.tsv",
         "mine/fed/hits.tsv",
     }
@@ -86,8 +86,9 @@ def test_kills_shards_and_threads_do_not_change_the_results(built, tmp_path):
         time.sleep(rng.uniform(0, 0.5))
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()
-    assert "mine/models/dev/vtln.h5" not in planned(tmp_path, *HITS, "--rerun-incomplete", **config)
+    oldest = min((path.stat().st_mtime_ns, path) for path in tmp_path.glob("results/**/*.h5"))
     snakemake(tmp_path, *HITS, "--nolock", "--rerun-incomplete", cores=6, **config)
+    assert oldest[1].stat().st_mtime_ns == oldest[0]
     for path in HITS:
         assert rows(tmp_path / path) == rows(built / path)
 

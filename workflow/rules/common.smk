@@ -43,6 +43,7 @@ wildcard_constraints:
     archive=NAME,
     tokenizer=NAME,
     system=NAME,
+    stage=NAME,
     shard=r"\d+",
     batch=r"\d+",
 
@@ -62,6 +63,8 @@ def tokenizer(w):
 
 
 def system(w):
+    if w.get("stage"):
+        return plan.stage(w.experiment, w.stage)
     return plan.system(w.system, w.experiment)
 
 
@@ -120,14 +123,6 @@ def shard_count(w):
     return plan.shards(w.experiment)
 
 
-def first_pass_settings(w):
-    return as_json(system(w).first_pass())
-
-
-def rescoring_settings(w):
-    return as_json(system(w).rescoring())
-
-
 def system_settings(w):
     return as_json(system(w))
 
@@ -181,11 +176,10 @@ def trims(w):
 
 @plainly
 def detection_inputs(w):
-    first_pass = system(w).first_pass()
     return {
         "queries": site(w).manifest("queries"),
-        "examples": plan.examples(site(w), first_pass),
-        "streams": plan.streams(Site(w.experiment, w.archive), first_pass.streams, w.shard),
+        "examples": plan.examples(site(w), system(w)),
+        "streams": plan.streams(Site(w.experiment, w.archive), system(w).streams, w.shard),
     }
 
 
@@ -196,9 +190,9 @@ def rescoring_inputs(w):
         "queries": site(w).manifest("queries"),
         "examples": plan.examples(site(w), system(w)),
         "streams": plan.streams(site(w), system(w).streams),
-        "hits": plan.detections(site(w), w.system, w.batch),
+        "hits": plan.detections(site(w), system(w), w.batch),
         "dev_streams": plan.streams(dev, system(w).streams) if dev else [],
-        "dev_hits": plan.detections(site(w), w.system, w.batch, dev.split) if dev else [],
+        "dev_hits": plan.detections(site(w), system(w), w.batch, dev.split) if dev else [],
     }
 
 
@@ -207,7 +201,7 @@ def normalisation_inputs(w):
     return {
         "queries": site(w).manifest("queries"),
         "streams": plan.streams(site(w), system(w).streams),
-        "hits": plan.final_hits(site(w), w.system),
+        "hits": plan.final_hits(site(w), system(w)),
     }
 
 

@@ -3,9 +3,9 @@ rule detect:
     input:
         unpack(detection_inputs),
     output:
-        "results/{experiment}/detections/{split}/{system}/{archive}/{batch}.{shard}.h5",
+        "results/{experiment}/detections/{split}/{stage}/{archive}/{batch}.{shard}.h5",
     log:
-        "results/{experiment}/logs/detect/{split}.{system}.{archive}.{batch}.{shard}.log",
+        "results/{experiment}/logs/detect/{split}.{stage}.{archive}.{batch}.{shard}.log",
     conda:
         ENVIRONMENT
     threads: shard_threads
@@ -13,7 +13,7 @@ rule detect:
         mem_mb=growing(2000),
         runtime=120,
     params:
-        system=first_pass_settings,
+        system=system_settings,
         batches=plan.config.query_shards,
         version=VERSIONS["detect"],
     shell:
@@ -28,9 +28,9 @@ rule feedback:
     input:
         unpack(rescoring_inputs),
     output:
-        "results/{experiment}/rescored/{split}/{system}/{batch}.h5",
+        "results/{experiment}/rescored/{split}/{stage}/{batch}.h5",
     log:
-        "results/{experiment}/logs/feedback/{split}.{system}.{batch}.log",
+        "results/{experiment}/logs/feedback/{split}.{stage}.{batch}.log",
     conda:
         ENVIRONMENT
     threads: rescoring_threads
@@ -38,7 +38,7 @@ rule feedback:
         mem_mb=growing(2000),
         runtime=120,
     params:
-        system=rescoring_settings,
+        system=system_settings,
         batches=plan.config.query_shards,
         version=VERSIONS["rescore"],
     shell:

@@ -41,7 +41,8 @@ def load_network(
 
     def network(samples: Floats) -> Floats:
         # Windows run on threads of their own, which is faster than sharing each among the cores.
-        torch.set_num_threads(1)
+        if torch.get_num_threads() > 1:
+            torch.set_num_threads(1)
         with torch.inference_mode():
             hidden = run(samples)
             return torch.cat([hidden[k][0] for k in layers], dim=1).float().cpu().numpy()

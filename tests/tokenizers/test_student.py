@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+from qbe_py.tokenizers.student import Student, network
+from support.excerpts import excerpt
+
+MODEL = Student().fit([], 1)
+NOISE = np.random.default_rng(0).normal(0, 0.1, 16000)
+
+
+@pytest.mark.parametrize(("samples", "frames"), [(NOISE, 50), (NOISE[:5], 1), (np.zeros(4800), 15)])
+def test_any_audio_gives_finite_frames(samples, frames):
+    encoded = Student().encoder(MODEL)(excerpt(samples))
+    assert (encoded.shape, encoded.dtype) == ((frames, 128), np.float32)
+    assert np.isfinite(encoded).all()
+
+
+def test_gain_does_not_matter():
+    loud, quiet = (Student().encoder(MODEL)(excerpt(NOISE * gain)) for gain in (1, 0.01))
+    np.testing.assert_allclose(quiet, loud, atol=0.01 * loud.std())
+
+
+def test_numpy_runs_what_torch_trained():
+    torch = pytest.importorskip("torch")
+    inputs, weights = NOISE[:1600].reshape(20, 80), {k: v.astype(float) for k, v in MODEL.items()}
+    tensors = {k: torch.from_numpy(v) for k, v in weights.items()}
+    trained = network.forward(torch.from_numpy(inputs)[None], tensors, torch)[0]
+    np.testing.assert_allclose(network.forward(inputs, weights), trained, atol=1e-6)
