@@ -48,13 +48,18 @@ systems:
   # Our own
   neural:
     streams: [whisper-adapted, whisper-hubs]
-    weights: [1, 0.5]
+    weights: [1, 0.6]
     trim: true
+    crop: 0.04
     hits: all
     expansion: {}
     normalise: similarity
-    threshold: 0.55
-  light: {like: neural, streams: [student-adapted, student-hubs], weights: [1, 0.8]}
+    threshold: 0.65
+  light:
+    like: neural
+    streams: [student-adapted, student-hubs]
+    weights: [1, 0.8]
+    threshold: 0.75
 
   # Wang 2013
   gmm: {streams: [gmm], dtw: window}

@@ -22,7 +22,16 @@ OUT = Path("results/accuracy.tsv")
 EXPERIMENTS = ("mboshi", "librispeech", "digits")
 SYSTEMS = ("neural", "light")
 ABLATION = {
-    "neural": ("no-cuts", "no-running-mean", "no-padding", "no-hubs", "no-expansion", "no-trim"),
+    "neural": (
+        "no-cuts",
+        "no-running-mean",
+        "no-padding",
+        "no-hubs",
+        "no-expansion",
+        "no-trim",
+        "no-crop",
+        "with-wav2vec2",
+    ),
     "light": ("light-no-adapt", "light-no-hubs", "light-no-expansion"),
 }
 SUPERB = {"wav2vec2": (4, 6), "bare-whisper": (8, 10)}

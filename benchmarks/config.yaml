@@ -30,6 +30,8 @@ tokenizers:
     layers: [4, 6]
     padding_seconds: 0
     window_seconds: 20
+    inline: false
+  wav2vec2-adapted: {type: adapt, input: wav2vec2, dimensions: 128}
 
 systems:
   slope-8: {like: matrix-8, dtw: slope}
@@ -45,6 +47,8 @@ systems:
   no-padding: {like: neural, streams: [unpadded, unpadded-hubs]}
   no-hubs: {like: neural, streams: [whisper-adapted], weights: []}
   no-expansion: {like: neural, expansion: null}
+  no-crop: {like: neural, crop: 0}
+  with-wav2vec2: {like: neural, streams: [whisper-adapted, whisper-hubs, wav2vec2-adapted], weights: [1, 0.6, 1]}
   no-trim: {like: neural, trim: false}
   light-no-adapt: {like: light, streams: [student], weights: []}
   light-no-hubs: {like: light, streams: [student-adapted], weights: []}

@@ -81,7 +81,8 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         settings: dict[str, Any] = {}
         for path in (WORKFLOW / "config.yaml", *overrides):
             try:
-                loaded = yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+                with path.open("rb") as file:
+                    loaded = yaml.load(file, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
             except yaml.YAMLError as error:
                 raise InputError(f"{path}: not valid YAML: {error}") from None
             if not isinstance(loaded, dict):

@@ -25,7 +25,7 @@ from qbe_py.search.archive import Archive
 from qbe_py.search.detection import detect
 from qbe_py.search.hits import among_best, chosen
 from qbe_py.search.normalisation import final_scores
-from qbe_py.search.probes import EncodedExample, make_probes
+from qbe_py.search.probes import EncodedExample, make_probes, uncropped
 from qbe_py.search.rescoring import rescore
 from qbe_py.search.table import hits_table
 from qbe_py.store.models import load_model
@@ -151,7 +151,7 @@ class Index:
         archive, system = self._archive, self._settings
         probes = make_probes(archive, list(batch.values()), system)
         hits = detect(archive, probes, system.first_pass(), threads)
-        hits = rescore(archive, probes, hits, system, threads)
+        hits = uncropped(rescore(archive, probes, hits, system, threads), archive, system)
         scores = final_scores(hits, system)
         if top != "all":
             keep = among_best(hits, top or DEFAULT_TOP)

@@ -10,6 +10,7 @@ import numpy as np
 from qbe_py.audio.clip import Clip
 from qbe_py.search.archive import Archive
 from qbe_py.search.detection import Place, Probe
+from qbe_py.search.kernel import Hits
 from qbe_py.search.system import System
 from qbe_py.search.templates import Matcher, Template
 from qbe_py.store.frames import Frames
@@ -48,6 +49,18 @@ def make_probes(
         )
         for examples in queries
     ]
+
+
+def uncropped(hits: Hits, archive: Archive, system: System) -> Hits:
+    """Hits with the frames that `crop` took from their query. Where two meet, the better wins."""
+    edge = np.minimum(round(system.crop * archive.rate), (hits["end"] - hits["start"]) // 4)
+    start, end = np.maximum(hits["start"] - edge, 0), hits["end"] + edge
+    clash = (np.diff(hits["query"]) == 0) & (np.diff(hits["span"]) == 0) & (end[:-1] > start[1:])
+    middle = (hits["start"] + hits["end"] - 1) // 2
+    border = np.where(np.diff(hits["cost"]) >= 0, end[:-1], start[1:])
+    end[:-1][clash] = start[1:][clash] = border.clip(middle[:-1] + 1, middle[1:])[clash]
+    hits["start"], hits["end"] = start, end
+    return hits
 
 
 def _aligned(frames: Mapping[str, Frames], rates: Mapping[str, float], crop: float) -> Template:

@@ -12,7 +12,7 @@ from qbe_py.search import detection, rescoring
 from qbe_py.search.archive import Archive
 from qbe_py.search.hits import joined, load_hits, save_hits
 from qbe_py.search.normalisation import final_scores
-from qbe_py.search.probes import make_probes
+from qbe_py.search.probes import make_probes, uncropped
 from qbe_py.search.system import System
 from qbe_py.stages.shards import by_tokenizer
 from qbe_py.store.streams import StreamFile
@@ -75,7 +75,8 @@ def normalise(
     for batch in range(batches):
         parts.append(load_hits(hits[batch * shards : (batch + 1) * shards]))
         parts[-1]["query"] += _run(len(names), batch, batches).start
-    found, archive = joined(parts), Archive(by_tokenizer(streams))
+    archive = Archive(by_tokenizer(streams))
+    found = uncropped(joined(parts), archive, system)
     table = hits_table(found, final_scores(found, system), names, archive, system.threshold)
     several = np.any(table["channel"].to_numpy() > 1)
     write_tsv(table if several else table.drop("channel"), out)

@@ -5,7 +5,7 @@ from qbe_py.audio.clip import Clip
 from qbe_py.search import archive as archive_module
 from qbe_py.search.archive import Archive
 from qbe_py.search.detection import Place, Probe, detect
-from qbe_py.search.probes import make_probes
+from qbe_py.search.probes import make_probes, uncropped
 from qbe_py.search.system import System
 from qbe_py.store.frames import Frames
 from support.archives import archive_of, write_stream
@@ -107,3 +107,12 @@ def test_cropping_spares_most_of_a_short_query(tmp_path):
         5,
         1,
     ]
+
+
+def test_hits_of_a_cropped_query_cover_the_whole_word(tmp_path):
+    archive = archive_of(tmp_path, x=[recording(200, 0, 20, 100, 180)])
+    system = System(("x",), crop=0.03, hits="all")
+    probes = make_probes(archive, [[(Clip("q", "/q.wav"), PROBE.template)]], system)
+    hits = uncropped(detect(archive, probes, system, 1), archive, system)
+    assert (hits["start"][1:] >= hits["end"][:-1]).all()
+    assert found(hits) == [(0, 0, 20), (0, 20, 40), (0, 100, 120), (0, 180, 200)]

@@ -160,7 +160,7 @@ $defs:
       train_minutes: {type: number, exclusiveMinimum: 0, default: 15.0}
       seed: {type: integer, minimum: 0, default: 0}
       input: {type: string}
-      dimensions: {type: integer, minimum: 1, default: 256}
+      dimensions: {type: integer, minimum: 1, default: 192}
       cuts: {type: integer, minimum: 0, default: 600}
       context: {type: integer, minimum: 0, maximum: 20, default: 0}
       shrinkage: {type: number, exclusiveMinimum: 0, maximum: 1, default: 0.3}

@@ -35,7 +35,7 @@ class Adapt(Tokenizer, frozen=True, kw_only=True):
     train_on: str = "archive"
     train_minutes: Positive = 15.0
     input: str
-    dimensions: Count = 256
+    dimensions: Count = 192
     cuts: Annotated[int, msgspec.Meta(ge=0)] = 600
     """With none, the projection is principal component analysis."""
     context: Annotated[int, msgspec.Meta(ge=0, le=20)] = 0
