@@ -123,10 +123,12 @@ class Index:
         threads: int,
         on_fault: Callable[[InputError], object] | None,
     ) -> dict[Query, list[EncodedExample]]:
-        def usable(given: Clip | Example) -> list[Example]:
+        def usable(given: Clip | Example) -> list[tuple[Clip, Example]]:
+            """The clip as it was given, and what is encoded of it."""
             try:
                 example = Example.read(given) if isinstance(given, Clip) else given
-                return [(example.trimmed() if self._settings.trim else example).checked()]
+                word = example.trimmed() if self._settings.trim else example
+                return [(example.clip, word.checked())]
             except InputError as error:
                 if on_fault is None:
                     raise
@@ -138,9 +140,9 @@ class Index:
             return example.clip, {name: stream.frames for name, stream in encoded.items()}
 
         examples = [[example for given in own for example in usable(given)] for _, own in wanted]
-        encoded = ordered_map(encode, (example for own in examples for example in own), threads)
+        encoded = ordered_map(encode, (word for own in examples for _, word in own), threads)
         return {
-            Query(name, tuple(example.clip for example in own)): [next(encoded) for _ in own]
+            Query(name, tuple(clip for clip, _ in own)): [next(encoded) for _ in own]
             for (name, _), own in zip(wanted, examples, strict=True)
             if own
         }

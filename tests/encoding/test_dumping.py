@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from qbe_py.audio.clip import Clip
 from qbe_py.encoding.dumping import dump
+from qbe_py.encoding.examples import Example
 from qbe_py.encoding.pipeline import Pipeline
 from qbe_py.encoding.silence import silent_frames
 from qbe_py.encoding.training import sample, train
@@ -89,3 +90,13 @@ def test_only_long_stretches_count_as_digital_silence():
     noise = np.random.default_rng(0).normal(0, 1e-4, 1600)
     samples = np.r_[noise, np.zeros(800), noise, np.full(4000, 0.01)]
     assert silent_frames(samples, 8000, 20).tolist() == [False] * 10 + [True] * 10
+
+
+def test_a_span_is_encoded_as_it_is_in_its_recording(durations, tmp_path):
+    pipeline, [_, recording, _] = trained(durations), durations
+    dump(pipeline, durations, {"mfcc": tmp_path / "0.h5"}, 1)
+    example = Example.read(Clip("q", recording.path, 37.703, 38.299)).trimmed()
+    in_place = StreamFile(tmp_path / "0.h5").frames(1 + 3770, 1 + 3830).dense()
+    np.testing.assert_allclose(
+        example.encode(pipeline, ["mfcc"])["mfcc"].frames.dense(), in_place, atol=1e-3
+    )
