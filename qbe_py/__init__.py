@@ -1,6 +1,7 @@
 """Query-by-example spoken term detection. See docs/api.md."""
 
 import importlib
+import pkgutil
 from typing import TYPE_CHECKING, Any
 
 from qbe_py.errors import InputError
@@ -9,6 +10,9 @@ if TYPE_CHECKING:
     from qbe_py.index.index import Index
     from qbe_py.index.requests import Audio
     from qbe_py.index.results import Hit, Results
+
+# Run from a checkout, these sources hide the installed package, which has the compiled kernel.
+__path__ = pkgutil.extend_path(__path__, __name__)
 
 __all__ = ["Audio", "Hit", "Index", "InputError", "Results"]
 

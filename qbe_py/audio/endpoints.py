@@ -24,9 +24,11 @@ def speech_span(samples: Floats, rate: int) -> slice:
     if count < 2 * _PAUSE_HOPS:
         return slice(0, len(samples))
     levels = _band_levels(samples, rate, hop, count)
-    # The noise is the quietest stretch that is longer than a closure.
+    # The noise is the quietest stretch that is longer than a closure. Each band has its own,
+    # or a long s would pass for noise.
     stretches = np.lib.stride_tricks.sliding_window_view(levels, _PAUSE_HOPS - 5, axis=0)
-    noise = np.median(stretches[stretches.max(axis=2).sum(axis=1).argmin()], axis=1)
+    quietest = stretches.max(axis=2).argmin(axis=0)
+    noise = np.median(stretches[quietest, np.arange(len(quietest))], axis=1)
     floor = np.maximum(noise + _OVER_NOISE_DB, levels.max() - _RANGE_DB)
     excess = np.maximum(levels - floor, 0).sum(axis=1)
     active = np.flatnonzero(excess)

@@ -1,1 +1,5 @@
 """Detection and rescoring."""
+
+import pkgutil
+
+__path__ = pkgutil.extend_path(__path__, __name__)  # See qbe_py/__init__.py.
