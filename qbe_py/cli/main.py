@@ -1,6 +1,8 @@
 """Dispatch to a subcommand, importing only the one that runs."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import logging
 import os
@@ -21,6 +23,10 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Each subcommand's module has `add_arguments(parser)` and `run(args)`, giving the status."""
+    # Importing torch and transformers makes millions of lasting objects. Collecting seldom, and
+    # not at all on the way out, saves a quarter of a search's time.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(
         prog="qbe", description="Find a spoken word in untranscribed speech."

@@ -5,6 +5,7 @@ words, a path or a string is itself, and all else is JSON. A parameter with no v
 """
 
 import argparse
+import gc
 import importlib
 import logging
 import os
@@ -22,6 +23,7 @@ def main(stage: str, *argv: str) -> None:
     # Libraries size their thread pools as they load. Stages start their own threads over BLAS.
     os.environ["POLARS_MAX_THREADS"] = os.environ.get("OMP_NUM_THREADS", "1")
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    gc.set_threshold(500_000)  # As in cli/main.py.
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     module, _, name = stage.rpartition(".")
     function = getattr(importlib.import_module(f"qbe_py.{module}"), name)

@@ -7,7 +7,7 @@ import soundfile
 import soxr
 
 from qbe_py import Audio, Index, InputError
-from support.archives import samples_of, words_of
+from support.archives import copy_recordings, samples_of, words_of
 
 RELEASED = Path(__file__).parents[1] / "released"
 
@@ -93,6 +93,24 @@ def test_one_short_recording_is_a_sound_archive(demo, tmp_path):
         said = {word: queries[word] for *_, word in words[name] if word in queries}
         right += [is_right(hit, words) for hit in index.search(said, top=1)] if said else []
     assert len(right) > 5 and np.mean(right) > 0.85
+
+
+def test_the_neural_system_works_on_a_real_checkpoint(demo, tmp_path):
+    hub = pytest.importorskip("huggingface_hub")
+    pytest.importorskip("torch")
+    try:
+        hub.snapshot_download(
+            "openai/whisper-tiny", allow_patterns=["config.json", "model.safetensors"]
+        )
+    except OSError:
+        pytest.skip("cannot download openai/whisper-tiny")
+    config = tmp_path / "tiny.yaml"
+    config.write_text("tokenizers: {whisper: {model: openai/whisper-tiny, layers: [3, 4]}}")
+    audio = copy_recordings(demo, tmp_path / "audio", 30)
+    index = Index.build(audio, config=config)
+    assert index.system == "neural"
+    results = index.search(demo / "eval/queries", top=1)
+    assert np.mean([is_right(hit, words_of(demo)) for hit in results]) > 0.8
 
 
 def test_digital_silence_gives_no_hit(demo, tmp_path):
