@@ -35,7 +35,7 @@ def _frames(workspace: Workspace, experiment: str, tokenizer: str) -> Floats:
 
 
 def gmm_train(workspace: Workspace) -> Iterator[Row]:
-    """scikit-learn stops at the first iteration that matches our likelihood of held-out frames."""
+    """scikit-learn stops at the first iteration that matches our likelihood."""
     from sklearn.mixture import GaussianMixture
 
     experiment, cores = workspace.experiment("mboshi"), available_cores()
@@ -45,35 +45,28 @@ def gmm_train(workspace: Workspace) -> Iterator[Row]:
     with threadpool_limits(1):
         ours = seconds(partial(train_mixture, training, 1024, threads=cores), 3)
         mixture = train_mixture(training, 1024, threads=cores)
-    goal, times = mixture.log_likelihoods(held_out).mean(), {}
+    sets = {"gmm-train": training, "gmm-train/held-out": held_out}
+    goals = np.array([mixture.log_likelihoods(part).mean() for part in sets.values()])
+    tries: dict[str, list[tuple[bool, float, str]]] = {case: [] for case in sets}
     warnings.filterwarnings("ignore", module="sklearn")
     for start in ("kmeans", "random_from_data"):
-        peer = partial(
-            GaussianMixture,
-            len(mixture.weights),
-            covariance_type="diag",
-            reg_covar=0.01,
-            init_params=start,
-            random_state=0,
-            tol=0,
+        options = {"covariance_type": "diag", "reg_covar": 0.01, "random_state": 0, "tol": 0}
+        peer = partial(GaussianMixture, len(mixture.weights), init_params=start, **options)
+        stepping, scores = peer(max_iter=1, warm_start=True), np.full((1, 2), -np.inf)
+        while scores[-1, 0] < goals[0] and len(scores) <= 30:
+            stepping.fit(training)
+            scores = np.vstack([scores, [stepping.score(part) for part in sets.values()]])
+        for case, goal, reached in zip(sets, goals, scores.T, strict=True):
+            # If it never gets there, it is timed to its best, which flatters it.
+            steps = int(np.argmax(np.minimum(reached, goal)))
+            elapsed = seconds(partial(peer(max_iter=steps).fit, training), 1)
+            note = f"log likelihood {goal:.2f}; peer {reached[steps]:.2f}, {start}, {steps} steps"
+            tries[case].append((reached[steps] < goal, elapsed, note))
+    for case in sets:
+        _, theirs, note = min(tries[case])
+        yield row(
+            case, ours, "scikit-learn", theirs, threads=cores, speech=_speech(experiment), note=note
         )
-        stepping, scores = peer(max_iter=1, warm_start=True), [-np.inf]
-        while scores[-1] < goal and len(scores) <= 30:
-            scores.append(stepping.fit(training).score(held_out))
-        # If it never gets there, it is timed to its best, which flatters it.
-        steps = int(np.argmax(scores))
-        note = f"held-out log likelihood {goal:.2f}; peer {max(scores):.2f}, {start}, {steps} steps"
-        times[note] = (max(scores) < goal, seconds(partial(peer(max_iter=steps).fit, training), 1))
-    note = min(times, key=times.__getitem__)
-    yield row(
-        "gmm-train",
-        ours,
-        "scikit-learn",
-        times[note][1],
-        threads=cores,
-        speech=_speech(experiment),
-        note=note,
-    )
 
 
 def svm_predict(workspace: Workspace) -> Iterator[Row]:
