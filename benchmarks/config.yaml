@@ -53,3 +53,10 @@ systems:
   light-no-adapt: {like: light, streams: [student], weights: []}
   light-no-hubs: {like: light, streams: [student-adapted], weights: []}
   light-no-expansion: {like: light, expansion: null}
+
+experiments:
+  # Where the demo stands in, Brno's recognisers are missing too.
+  demo:
+    overrides:
+      matrix-8: {streams: [gmm, asm]}
+      matrix-8-dense: {streams: [gmm-dense, asm-dense]}

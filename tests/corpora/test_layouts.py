@@ -57,6 +57,7 @@ def test_mediaeval_excerpts_and_channels_in_other_places(tmp_path):
     layouts.write_noise(tmp_path / "Audio/a.WAV")
     with pytest.raises(InputError, match="has no channel 2"):
         corpus.read(tmp_path, "dev")
+    layouts.write_noise(tmp_path / "Audio/a.WAV", channels=2)
     query.unlink()
     with pytest.raises(InputError, match="no audio is named 'a'"):
         corpus.read(tmp_path, "dev")
