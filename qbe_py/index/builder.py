@@ -21,7 +21,7 @@ from qbe_py.encoding.training import train
 from qbe_py.errors import InputError
 from qbe_py.files import PARTIAL
 from qbe_py.index.catalog import CATALOG, Catalog, Entry, digest_of
-from qbe_py.index.choice import new_catalog, with_system
+from qbe_py.index.choice import new_catalog, runnable, with_system
 from qbe_py.store.models import load_model, save_model
 from qbe_py.store.streams import StreamFile, copy_clips
 from qbe_py.tokenizers.base import Model
@@ -56,32 +56,20 @@ def update(
 ) -> Summary:
     clips = find_recordings(audio, channel)
     root = Path(os.path.abspath(audio if audio.is_dir() else audio.parent))  # noqa: PTH100 (keeps links)
-    fresh = None if (folder / CATALOG).exists() else _first_catalog(folder, system, config, channel)
+    if not (folder / CATALOG).exists():
+        if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
+            raise InputError(f"{folder}: exists and is not an index. Name a new or empty folder")
+        runnable(new_catalog(system, config))  # Refused before a folder is made for it.
     with _locked(folder):
-        if fresh and not (folder / CATALOG).exists():
-            catalog = fresh
-        else:
-            catalog = with_system(Catalog.load(folder), folder, system, config)
+        catalog = Catalog.load(folder) if (folder / CATALOG).exists() else None
+        # An index that holds nothing yet may change its system, as after a failed download.
+        if catalog is None or (not catalog.trained and (system or config)):
+            catalog = runnable(new_catalog(system, config))
+        catalog = with_system(catalog, folder, system, config)
         log.info(f"System: {catalog.system_name}")
         catalog.channel = channel or catalog.channel
         clips = [replace(clip, channel=catalog.channel) for clip in clips]
         return _Update(catalog, folder, root, threads).run(clips, progress)
-
-
-def _first_catalog(
-    folder: Path, system: str | None, config: Path | None, channel: int | None
-) -> Catalog:
-    if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
-        raise InputError(f"{folder}: exists and is not an index. Name a new or empty folder")
-    catalog = new_catalog(system, config)
-    for name, tokenizer in catalog.graph().items():
-        tokenizer.files()
-        if tokenizer.supervised and not tokenizer.trained:
-            raise InputError(
-                f"tokenizer {name} learns from phone labels. Train it with the workflow, and name "
-                "its model in the setting `trained` of a --config file"
-            )
-    return catalog
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Which system an index is built with, and whether another may search it."""
 
-import logging
 from pathlib import Path
 
 from qbe_py.config import Config
@@ -8,8 +7,6 @@ from qbe_py.errors import InputError
 from qbe_py.index.catalog import Catalog
 from qbe_py.tokenizers import neural
 from qbe_py.tokenizers.graph import ancestry
-
-log = logging.getLogger(__name__)
 
 
 def default_system() -> str:
@@ -21,6 +18,18 @@ def new_catalog(system: str | None, config: Path | None) -> Catalog:
     settings = Config.load(*([config] if config else []))
     chosen = settings.system(name)
     return Catalog.new(name, chosen, ancestry(settings.graph(), chosen.streams))
+
+
+def runnable(catalog: Catalog) -> Catalog:
+    """Refuses a system that lacks an outside model, or that needs labels to train."""
+    for name, tokenizer in catalog.graph().items():
+        tokenizer.files()
+        if tokenizer.supervised and not tokenizer.trained:
+            raise InputError(
+                f"tokenizer {name} learns from phone labels. Train it with the workflow, and name "
+                "its model in the setting `trained` of a --config file"
+            )
+    return catalog
 
 
 def with_system(catalog: Catalog, folder: Path, system: str | None, config: Path | None) -> Catalog:

@@ -129,3 +129,11 @@ def test_a_system_that_needs_labels_says_so(audio):
     with pytest.raises(InputError, match="learns from phone labels"):
         build(audio, system="seg-mlp")
     assert not (audio.parent / "index").exists()
+
+
+def test_another_system_can_take_over_after_a_failed_start(audio, tmp_path):
+    config = tmp_path / "broken.yaml"
+    config.write_text(f"tokenizers: {{student: {{trained: {tmp_path}/absent.h5}}}}")
+    with pytest.raises(InputError, match=r"absent\.h5"):
+        build(audio, config=config)
+    assert build(audio, system="seg-mfcc").system == "seg-mfcc"
