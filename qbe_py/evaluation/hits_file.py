@@ -14,7 +14,7 @@ from qbe_py.annotations.nist import recording_name
 from qbe_py.corpora.reference import Reference
 from qbe_py.errors import InputError
 from qbe_py.evaluation.detection_lists import read_detection_list
-from qbe_py.tables import numbers, read_table, read_text, refuse, seconds
+from qbe_py.tables import numbers, read_table, read_text, refuse, seconds, unguarded
 
 # Names are categories, since millions of hits share a few thousand.
 REQUIRED = {
@@ -90,8 +90,7 @@ def _as_listed(
 
 def _as_named(escaped: bool, name: str) -> str:
     name = normalize("NFC", name.strip())
-    # In a table, an apostrophe keeps a spreadsheet from taking a name for a formula.
-    return re.sub(r"^'(?='*[=+\-@])", "", name) if escaped else name
+    return unguarded(name) if escaped else name
 
 
 def _renamed(hits: pl.DataFrame, column: str, rename: Callable[[str], str]) -> pl.DataFrame:

@@ -54,7 +54,7 @@ def update(
     threads: int,
     progress: bool,
 ) -> Summary:
-    clips = find_recordings(audio, channel)
+    clips = find_recordings(audio)
     root = Path(os.path.abspath(audio if audio.is_dir() else audio.parent))  # noqa: PTH100 (keeps links)
     if not (folder / CATALOG).exists():
         if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
@@ -65,7 +65,8 @@ def update(
         # An index that holds nothing yet may change its system, as after a failed download.
         if catalog is None or (not catalog.trained and (system or config)):
             catalog = runnable(new_catalog(system, config))
-        catalog = with_system(catalog, folder, system, config)
+        else:
+            catalog = with_system(catalog, folder, system, config)
         log.info(f"System: {catalog.system_name}")
         catalog.channel = channel or catalog.channel
         clips = [replace(clip, channel=catalog.channel) for clip in clips]
