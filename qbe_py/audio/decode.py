@@ -68,11 +68,15 @@ def blocks(clip: Clip) -> Iterator[tuple[Floats, int]]:
             yield np.ascontiguousarray(mono[max(0, first - at) : stop - at]), rate
 
 
+def check_channel(clip: Clip, channels: int) -> None:
+    if clip.channel is not None and not 1 <= clip.channel <= channels:
+        has = "is mono" if channels == 1 else f"has channels 1 to {channels}"
+        raise InputError(f"{clip.path}: there is no channel {clip.channel}: the file {has}")
+
+
 def _frames(clip: Clip, source: Source) -> tuple[int, int]:
     """The clip's first frame and the one after its last."""
-    if clip.channel is not None and not 1 <= clip.channel <= source.channels:
-        has = "is mono" if source.channels == 1 else f"has channels 1 to {source.channels}"
-        raise InputError(f"{clip.path}: there is no channel {clip.channel}: the file {has}")
+    check_channel(clip, source.channels)
     duration = source.frames / source.rate
     end = duration if clip.end is None else clip.end
     if 0 <= clip.start < end:

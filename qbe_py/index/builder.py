@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from tqdm import tqdm
 
 from qbe_py.audio.clip import Clip
-from qbe_py.audio.decode import probe
+from qbe_py.audio.decode import check_channel, probe
 from qbe_py.audio.discover import find_recordings
 from qbe_py.encoding.dumping import dump
 from qbe_py.encoding.pipeline import ClipError, Pipeline
@@ -145,6 +145,7 @@ class _Update:
     def _duration(self, clip: Clip) -> float | None:
         try:
             info = probe(Path(clip.path))
+            check_channel(clip, info.channels)
         except InputError as error:
             self._fault(str(error))
             return None

@@ -137,3 +137,10 @@ def test_another_system_can_take_over_after_a_failed_start(audio, tmp_path):
     with pytest.raises(InputError, match=r"absent\.h5"):
         build(audio, config=config)
     assert build(audio, system="seg-mfcc").system == "seg-mfcc"
+
+
+def test_a_channel_that_no_recording_has_leaves_the_index_whole(audio):
+    before = snapshot(build(audio).path)
+    with pytest.raises(InputError, match="none of the recordings could be read"):
+        build(audio, channel=2)
+    assert snapshot(Index(audio.parent / "index").path) == before
