@@ -30,4 +30,4 @@ foreach(target IN LISTS targets)
   target_link_libraries(_kernel PRIVATE ${target})
 endforeach()
 
-install(TARGETS _kernel DESTINATION qbe_py/search)
+install(TARGETS _kernel DESTINATION qbe_py/matching)

@@ -13,12 +13,12 @@ from benchmarks import peers
 from benchmarks.timing import Row, row, seconds
 from benchmarks.workspace import Workspace
 from qbe_py.arrays import Ints
+from qbe_py.matching import kernel
+from qbe_py.matching.frames import Frames
 from qbe_py.parallel import available_cores
-from qbe_py.search import kernel
 from qbe_py.search.archive import Archive
 from qbe_py.search.system import System
 from qbe_py.search.templates import Matcher, Template, length
-from qbe_py.store.frames import Frames
 from qbe_py.store.streams import StreamFile
 
 MINUTES = 10

@@ -1,4 +1,4 @@
-// Converts and checks arguments, and releases the GIL. qbe_py/search/kernel.py is the only caller.
+// Converts and checks arguments, and releases the GIL. qbe_py/matching/kernel.py is the only caller.
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>

@@ -15,7 +15,7 @@ from qbe_py.audio.decode import read
 from qbe_py.encoding.silence import silent_frames
 from qbe_py.encoding.windows import Window
 from qbe_py.errors import InputError
-from qbe_py.store.frames import Frames
+from qbe_py.matching.frames import Frames
 from qbe_py.store.streams import StreamFile
 from qbe_py.tokenizers.base import Encoder, Model
 from qbe_py.tokenizers.excerpt import Excerpt, at_rate, to_length

@@ -1,5 +1,1 @@
-"""Detection and rescoring."""
-
-import pkgutil
-
-__path__ = pkgutil.extend_path(__path__, __name__)  # See qbe_py/__init__.py.
+"""Searching an archive: see docs/architecture.md."""

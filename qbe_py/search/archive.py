@@ -10,8 +10,8 @@ import numpy as np
 from qbe_py.arrays import Bools, Ints
 from qbe_py.audio.clip import Clip
 from qbe_py.errors import InputError
-from qbe_py.search.kernel import spans_of
-from qbe_py.store.frames import Frames
+from qbe_py.matching.frames import Frames
+from qbe_py.matching.kernel import spans_of
 from qbe_py.store.streams import StreamFile
 from qbe_py.tokenizers.excerpt import at_rate
 

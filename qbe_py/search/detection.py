@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from qbe_py.arrays import Bools, Ints
+from qbe_py.matching import kernel
+from qbe_py.matching.kernel import Hits
 from qbe_py.parallel import prefetched
-from qbe_py.search import kernel
 from qbe_py.search.archive import Archive, Block
 from qbe_py.search.hits import best_of_each_recording, chosen, joined, overlaps
-from qbe_py.search.kernel import Hits
 from qbe_py.search.system import System
 from qbe_py.search.templates import Matcher, Template
 

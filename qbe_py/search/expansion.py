@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from qbe_py.search import kernel
+from qbe_py.matching import kernel
+from qbe_py.matching.kernel import Hits
 from qbe_py.search.archive import Archive
 from qbe_py.search.detection import Probe, detect
 from qbe_py.search.hits import best, by_query, overlaps
-from qbe_py.search.kernel import Hits
 from qbe_py.search.system import Expansion, System
 from qbe_py.search.templates import Matcher, Template, blend, length
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from qbe_py.arrays import Bools, Floats, Ints
-from qbe_py.search.kernel import Hits
+from qbe_py.matching.kernel import Hits
 from qbe_py.store.container import creating, opened
 
 HIT = np.dtype([*((name, np.int32) for name in ("query", "span", "start", "end")), ("cost", "f4")])

@@ -3,8 +3,8 @@
 import numpy as np
 
 from qbe_py.arrays import Floats
+from qbe_py.matching.kernel import Hits
 from qbe_py.search.hits import by_query
-from qbe_py.search.kernel import Hits
 from qbe_py.search.system import System
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from qbe_py.audio.clip import Clip
+from qbe_py.matching.frames import Frames
+from qbe_py.matching.kernel import Hits
 from qbe_py.search.archive import Archive
 from qbe_py.search.detection import Place, Probe
-from qbe_py.search.kernel import Hits
 from qbe_py.search.system import System
 from qbe_py.search.templates import Matcher, Template
-from qbe_py.store.frames import Frames
 from qbe_py.tokenizers.excerpt import at_rate
 
 EncodedExample = tuple[Clip, Mapping[str, Frames]]

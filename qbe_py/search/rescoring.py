@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from qbe_py.arrays import Floats
+from qbe_py.matching import kernel
+from qbe_py.matching.kernel import Hits
 from qbe_py.parallel import prefetched
-from qbe_py.search import kernel
 from qbe_py.search.archive import Archive
 from qbe_py.search.detection import Probe
 from qbe_py.search.expansion import expand
 from qbe_py.search.hits import best, by_query
-from qbe_py.search.kernel import Hits
 from qbe_py.search.system import Feedback, System
 from qbe_py.search.templates import Matcher, Template
 

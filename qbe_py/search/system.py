@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec.structs import replace
 
-from qbe_py.search.kernel import Dtw, Segmental, Slope, Window
+from qbe_py.matching.kernel import Dtw, Segmental, Slope, Window
 from qbe_py.settings import Name
 from qbe_py.tokenizers.base import Count, Positive
 

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from qbe_py.arrays import Floats
+from qbe_py.matching.kernel import Hits
 from qbe_py.search.archive import Archive
-from qbe_py.search.kernel import Hits
 
 
 def hits_table(

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from qbe_py.arrays import Floats, Ints
-from qbe_py.search import kernel
+from qbe_py.matching import kernel
+from qbe_py.matching.frames import Frames
 from qbe_py.search.archive import Archive
 from qbe_py.search.system import System
-from qbe_py.store.frames import Frames
 
 Template = Mapping[str, Frames]
 """As many frames in each stream, at the archive's rate."""

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from qbe_py.arrays import Bools, Floats, Ints
 from qbe_py.audio.clip import Clip
 from qbe_py.errors import InputError
+from qbe_py.matching.frames import Frames
 from qbe_py.store.container import creating, opened
-from qbe_py.store.frames import Frames
 from qbe_py.tokenizers.base import Tokenizer
 from qbe_py.tokenizers.graph import settings_of
 

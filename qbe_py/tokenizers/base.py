@@ -2,17 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar
 
 import msgspec
 from numpy.typing import NDArray
 
 from qbe_py.arrays import Floats
+from qbe_py.matching.frames import Distance, Storage
 from qbe_py.tokenizers.excerpt import Excerpt
 
-Distance = Literal["log_inner", "cosine", "kl", "symmetric_kl", "penalty"]
-"""`penalty` is the sum of the archive frame's values, whatever the query."""
-Storage = Literal["float32", "int8", "sparse"]
 Model = dict[str, NDArray[Any]]
 """All that a tokenizer learned, as arrays of numbers or of strings. Keys may hold slashes."""
 Encoder = Callable[[Excerpt], Floats]

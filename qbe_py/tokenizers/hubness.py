@@ -6,8 +6,9 @@ from typing import ClassVar
 import numpy as np
 
 from qbe_py.arrays import Floats
+from qbe_py.matching.frames import Distance
 from qbe_py.parallel import ordered_map
-from qbe_py.tokenizers.base import Count, Distance, Encoder, Model, Positive, Tokenizer
+from qbe_py.tokenizers.base import Count, Encoder, Model, Positive, Tokenizer
 from qbe_py.tokenizers.excerpt import Excerpt
 
 

@@ -9,8 +9,9 @@ from qbe_py.arrays import Bools, Floats
 from qbe_py.features.cepstra import cepstra, levels, with_deltas
 from qbe_py.features.normalisation import Normalisation, loud_frames, moments, normalised
 from qbe_py.features.spectrum import FRAME_RATE, speech_spectra
+from qbe_py.matching.frames import Distance
 from qbe_py.parallel import ordered_map
-from qbe_py.tokenizers.base import Distance, Encoder, Model, Positive, Tokenizer
+from qbe_py.tokenizers.base import Encoder, Model, Positive, Tokenizer
 from qbe_py.tokenizers.excerpt import Excerpt
 
 

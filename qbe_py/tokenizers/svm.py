@@ -8,7 +8,8 @@ import numpy as np
 
 from qbe_py.arrays import Bools, Floats, Ints
 from qbe_py.errors import InputError
-from qbe_py.tokenizers.base import Count, Distance, Encoder, Model, Positive
+from qbe_py.matching.frames import Distance
+from qbe_py.tokenizers.base import Count, Encoder, Model, Positive
 from qbe_py.tokenizers.excerpt import Excerpt
 from qbe_py.tokenizers.phonetic.context import Examples, Scaling
 from qbe_py.tokenizers.phonetic.machine import Machine, averaged, predictor

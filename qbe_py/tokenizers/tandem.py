@@ -8,8 +8,9 @@ import numpy as np
 from qbe_py.arrays import Floats
 from qbe_py.errors import InputError
 from qbe_py.features.normalisation import Normalisation, moments, normalised
+from qbe_py.matching.frames import Storage
 from qbe_py.parallel import ordered_map
-from qbe_py.tokenizers.base import Count, Encoder, Model, Positive, Storage, Tokenizer
+from qbe_py.tokenizers.base import Count, Encoder, Model, Positive, Tokenizer
 from qbe_py.tokenizers.excerpt import Excerpt
 from qbe_py.tokenizers.mixture import Mixture, train_mixture
 

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from qbe_py.audio.clip import Clip
+from qbe_py.matching.frames import Frames
 from qbe_py.search import archive as archive_module
 from qbe_py.search.archive import Archive
 from qbe_py.search.detection import Place, Probe, detect
 from qbe_py.search.probes import make_probes, uncropped
 from qbe_py.search.system import System
-from qbe_py.store.frames import Frames
 from support.archives import archive_of, write_stream
 
 rng = np.random.default_rng(0)

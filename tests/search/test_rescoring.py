@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
+from qbe_py.matching.frames import Frames
 from qbe_py.search import archive as archive_module
 from qbe_py.search.detection import Probe, detect
 from qbe_py.search.hits import HIT
 from qbe_py.search.normalisation import final_scores
 from qbe_py.search.rescoring import rescore
 from qbe_py.search.system import Expansion, Feedback, System
-from qbe_py.store.frames import Frames
 from support.archives import archive_of
 from support.dtw import distance_matrix, least_means
 

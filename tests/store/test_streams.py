@@ -7,7 +7,7 @@ import pytest
 from qbe_py.audio.clip import Clip
 from qbe_py.cli.main import main
 from qbe_py.errors import InputError
-from qbe_py.store.frames import Frames
+from qbe_py.matching.frames import Frames
 from qbe_py.store.models import load_model, save_model
 from qbe_py.store.streams import StreamFile, copy_clips, writing
 from qbe_py.tokenizers.base import Tokenizer

@@ -6,8 +6,8 @@ import numpy as np
 import soundfile
 
 from qbe_py.audio.clip import Clip
+from qbe_py.matching.frames import Frames
 from qbe_py.search.archive import Archive
-from qbe_py.store.frames import Frames
 from qbe_py.store.streams import writing
 from qbe_py.tokenizers.base import Tokenizer
 

@@ -14,10 +14,11 @@ import numpy as np
 from qbe_py.arrays import Floats
 from qbe_py.errors import InputError
 from qbe_py.features.normalisation import moments
+from qbe_py.matching.frames import Distance, Storage
 from qbe_py.parallel import ordered_map
 from qbe_py.tokenizers.adapt.discriminant import Scatter, discriminant
 from qbe_py.tokenizers.adapt.perturbation import random_cut
-from qbe_py.tokenizers.base import Count, Distance, Encoder, Model, Positive, Storage, Tokenizer
+from qbe_py.tokenizers.base import Count, Encoder, Model, Positive, Tokenizer
 from qbe_py.tokenizers.excerpt import Excerpt
 
 _PRIOR_SECONDS = 20

@@ -7,11 +7,12 @@ import msgspec
 import numpy as np
 
 from qbe_py.arrays import Floats, Ints
+from qbe_py.matching.frames import Storage
 from qbe_py.parallel import ordered_map
 from qbe_py.tokenizers.asm.emissions import stacked, state_scores
 from qbe_py.tokenizers.asm.segmentation import first_labels
 from qbe_py.tokenizers.asm.viterbi import best_paths
-from qbe_py.tokenizers.base import Count, Encoder, Model, Positive, Storage, Tokenizer
+from qbe_py.tokenizers.base import Count, Encoder, Model, Positive, Tokenizer
 from qbe_py.tokenizers.excerpt import Excerpt, to_length
 from qbe_py.tokenizers.mixture import LEAST_FRAMES, Mixture, softmax, train_mixture
 

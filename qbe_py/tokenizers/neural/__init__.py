@@ -10,7 +10,8 @@ import numpy as np
 
 from qbe_py.arrays import Floats
 from qbe_py.errors import InputError
-from qbe_py.tokenizers.base import Count, Distance, Encoder, Model, Tokenizer
+from qbe_py.matching.frames import Distance
+from qbe_py.tokenizers.base import Count, Encoder, Model, Tokenizer
 from qbe_py.tokenizers.excerpt import Excerpt, frame_count, to_length
 
 SAMPLE_RATE = 16_000

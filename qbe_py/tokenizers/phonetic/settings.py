@@ -6,7 +6,8 @@ from typing import Annotated, ClassVar, Self
 
 import msgspec
 
-from qbe_py.tokenizers.base import Distance, Positive, Tokenizer
+from qbe_py.matching.frames import Distance
+from qbe_py.tokenizers.base import Positive, Tokenizer
 from qbe_py.tokenizers.excerpt import Excerpt
 from qbe_py.tokenizers.phonetic.labels import Labels
 from qbe_py.tokenizers.phonetic.phone_map import PhoneMap, read_phone_map

@@ -8,7 +8,8 @@ import numpy as np
 
 from qbe_py.arrays import Floats
 from qbe_py.features.spectrum import FRAME_RATE
-from qbe_py.tokenizers.base import Distance, Encoder, Model, Tokenizer
+from qbe_py.matching.frames import Distance
+from qbe_py.tokenizers.base import Encoder, Model, Tokenizer
 from qbe_py.tokenizers.excerpt import Excerpt, to_length
 from qbe_py.tokenizers.student import network
 

@@ -15,9 +15,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from qbe_py.arrays import Floats, Ints
 from qbe_py.errors import InputError
-from qbe_py.search import _kernel  # type: ignore[attr-defined]
-from qbe_py.store.frames import Frames
-from qbe_py.tokenizers.base import Distance
+from qbe_py.matching import _kernel  # type: ignore[attr-defined]
+from qbe_py.matching.frames import Distance, Frames
 
 Hits = NDArray[np.void]
 """Records of `query`, `span`, `start` and `end` (frames into the span), and the mean `cost`."""

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qbe_py.errors import InputError
-from qbe_py.search import kernel
-from qbe_py.search.kernel import Segmental, Slope, Stream, Whole, Window, spans_of
-from qbe_py.store.frames import Frames
+from qbe_py.matching import kernel
+from qbe_py.matching.frames import Frames
+from qbe_py.matching.kernel import Segmental, Slope, Stream, Whole, Window, spans_of
 from support import dtw as reference
 
 VARIANTS = [Slope(), Window(), Window(band=0), Window(band=1), Segmental(3), Segmental(), Whole()]

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qbe_py.arrays import Floats, Ints
-from qbe_py.tokenizers.base import Storage
+
+Distance = Literal["log_inner", "cosine", "kl", "symmetric_kl", "penalty"]
+"""`penalty` is the sum of the archive frame's values, whatever the query."""
+Storage = Literal["float32", "int8", "sparse"]
 
 
 @dataclass(frozen=True)
