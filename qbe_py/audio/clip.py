@@ -16,7 +16,13 @@ class Clip(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Query(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What one ranked list answers: one or more spoken examples of a term."""
+    """What one ranked list answers: a term, given by spoken examples, a spelling or marks."""
 
     name: str
     examples: tuple[Clip, ...]
+    spelling: str = ""
+    """How the term is written, if it is to be searched for by its spelling too."""
+    right: tuple[Clip, ...] = ()
+    """Hits that the user has confirmed."""
+    wrong: tuple[Clip, ...] = ()
+    """Hits that the user has rejected."""
