@@ -1,10 +1,16 @@
 """Threads for NumPy work, which releases the GIL."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from qbe_py.errors import InputError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -41,3 +47,44 @@ def prefetched(items: Iterator[T]) -> Iterator[T]:
         while (item := upcoming.result()) is not None:
             upcoming = pool.submit(next, items, None)
             yield item
+
+
+class _BlasLimit:
+    """BLAS has one setting for the process, so the last thread to leave restores it."""
+
+    def __init__(self) -> None:
+        self._lock, self._holders, self._undo = threading.Lock(), 0, ExitStack()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep BLAS on one thread, so that results do not depend on the number of cores."""
+        with self._lock:
+            if not self._holders:
+                self._undo.enter_context(threadpool_limits(1, "blas"))
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._undo.close()
+
+
+single_threaded_blas = _BlasLimit().held
+
+_searching_process: int | None = None
+
+
+def refuse_after_fork() -> None:
+    """Raise in a process that was forked from one that had searched.
+
+    OpenMP and polars start threads, which a fork does not copy, and would wait for them for ever.
+    """
+    global _searching_process
+    _searching_process = _searching_process or os.getpid()
+    if _searching_process != os.getpid():
+        raise InputError(
+            "cannot search in a process that was forked after a search. Use threads, or "
+            'multiprocessing.get_context("spawn")'
+        )
