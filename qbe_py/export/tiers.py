@@ -2,6 +2,7 @@
 
 from bisect import bisect
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import polars as pl
@@ -17,31 +18,57 @@ class Interval(NamedTuple):
     end: int
     label: str
 
+    @classmethod
+    def of(cls, start: float, end: float, label: str, duration: float | None = None) -> "Interval":
+        """Converts from seconds. It lasts at least a millisecond, and lies within `duration`."""
+        first = max(0, round(start * 1000))
+        last = max(first + 1, round(end * 1000))
+        if limit := int((duration or 0) * 1000):
+            first, last = min(first, limit - 1), min(last, limit)
+        return cls(first, last, one_line(label))
 
-def tiers(hits: pl.DataFrame, duration: int | None = None) -> dict[str, list[Interval]]:
-    """A tier for each query, in time order. A hit that overlaps a better one takes another.
 
-    `hits` are ranked. Every interval lasts at least a millisecond, and lies within `duration`.
-    """
-    lanes: dict[str, list[list[Interval]]] = defaultdict(list)
-    for query, rank, begins, ends, score in hits["query", "rank", "start", "end", "score"].rows():
-        start = max(0, round(begins * 1000))
-        end = max(start + 1, round(ends * 1000))
-        if duration:
-            start, end = min(start, duration - 1), min(end, duration)
-        interval = Interval(start, end, f"{one_line(query)} #{rank} ({score:.3f})")
-        if not any(_insert(lane, interval) for lane in lanes[query]):
-            lanes[query].append([interval])
-    # First tiers come first, so that they keep their queries' names.
-    named = sorted(
-        ((depth, query, lane) for query in lanes for depth, lane in enumerate(lanes[query])),
-        key=lambda entry: entry[0],
-    )
-    names = distinct(one_line(query) for _, query, _ in named)
-    return {name: lane for name, (*_, lane) in zip(names, named, strict=True)} or {"hits": []}
+Tiers = dict[str, list[Interval]]
+"""Each tier's intervals are in time order, and do not overlap."""
+
+
+def hit_tiers(hits: pl.DataFrame, duration: float | None = None) -> Tiers:
+    """A tier for each query of the ranked `hits`, and more where its hits overlap."""
+    by_query = defaultdict(list)
+    for query, rank, start, end, score in hits["query", "rank", "start", "end", "score"].rows():
+        by_query[query].append(Interval.of(start, end, f"{query} #{rank} ({score:.3f})", duration))
+    return without_overlaps(by_query) or {"hits": []}
+
+
+def without_overlaps(wanted: Mapping[str, Iterable[Interval]]) -> Tiers:
+    """Moves each interval that overlaps an earlier one to a further tier, `name~2`."""
+    lanes = [
+        (depth, name, lane)
+        for name, intervals in wanted.items()
+        for depth, lane in enumerate(_lanes(intervals))
+    ]
+    # First tiers come first, so that they keep their names.
+    lanes.sort(key=lambda entry: entry[0])
+    names = distinct(one_line(name) for _, name, _ in lanes)
+    return {name: lane for name, (*_, lane) in zip(names, lanes, strict=True)}
+
+
+def renamed(tiers: Tiers, taken: Iterable[str]) -> Tiers:
+    """The tiers under names that differ from those that a file has already."""
+    existing = list(dict.fromkeys(taken))
+    return dict(zip(distinct([*existing, *tiers])[len(existing) :], tiers.values(), strict=True))
+
+
+def _lanes(intervals: Iterable[Interval]) -> list[list[Interval]]:
+    lanes: list[list[Interval]] = []
+    for interval in intervals:
+        if not any(_insert(lane, interval) for lane in lanes):
+            lanes.append([interval])
+    return lanes
 
 
 def _insert(lane: list[Interval], interval: Interval) -> bool:
+    """Puts the interval in its place, if there is room for it."""
     at = bisect(lane, interval)
     if (at and lane[at - 1].end > interval.start) or (
         at < len(lane) and lane[at].start < interval.end
