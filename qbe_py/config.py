@@ -1,7 +1,7 @@
 """The config: tokenizers, systems and experiments. These structs are its schema."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,9 @@ from qbe_py.corpora.layouts import Corpus, parse_corpus
 from qbe_py.errors import InputError
 from qbe_py.search.system import System
 from qbe_py.settings import NAME, Name, choices, convert
+from qbe_py.tokenizers import own
 from qbe_py.tokenizers.base import Count
-from qbe_py.tokenizers.graph import Graph, ancestry, parse_graph
+from qbe_py.tokenizers.graph import Graph, ancestry, parse_own_graph
 
 Entries = dict[str, dict[str, Any]]
 
@@ -58,8 +59,15 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The systems to put in results tables, in place of each experiment's own."""
 
     @classmethod
-    def parse(cls, settings: Mapping[str, Any]) -> "Config":
-        """Check every entry, so that a mistake is reported before any work starts."""
+    def parse(cls, settings: Mapping[str, Any], files: Sequence[Path] = ()) -> "Config":
+        """Check every entry, so that a mistake is reported before any work starts.
+
+        `files` are those that the settings were merged from, in order. A user's tokenizer is
+        found from the folder of the file that names it, or else from the current folder.
+        """
+        for path in reversed(files):
+            settings = _anchored(settings, _read(path), path.absolute().parent)
+        settings = _anchored(settings, settings, Path.cwd())
         config = convert(settings, cls, "config")
         for name in (*config.tokenizers, *config.systems, *config.experiments):
             if not re.fullmatch(NAME, name) or (name in RESERVED and name in config.systems):
@@ -80,15 +88,8 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         """The packaged config.yaml with others merged over it, as `--configfile` merges them."""
         settings: dict[str, Any] = {}
         for path in (WORKFLOW / "config.yaml", *overrides):
-            try:
-                with path.open("rb") as file:
-                    loaded = yaml.load(file, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-            except yaml.YAMLError as error:
-                raise InputError(f"{path}: not valid YAML: {error}") from None
-            if not isinstance(loaded, dict):
-                raise InputError(f"{path}: expected settings such as `systems:` at the top level")
-            settings = _merged(settings, loaded)
-        return cls.parse(settings)
+            settings = _merged(settings, _read(path))
+        return cls.parse(settings, overrides)
 
     def root(self) -> Path:
         return Path(str(self.data)).expanduser().absolute()
@@ -113,7 +114,7 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def graph(self, experiment: str | None = None) -> Graph:
         changes = self.experiment(experiment).tokenizers if experiment else {}
-        graph = parse_graph(_merged(self.tokenizers, changes))
+        graph = parse_own_graph(_merged(self.tokenizers, changes))
         return {name: tokenizer.resolved(self.root()) for name, tokenizer in graph.items()}
 
     def system(self, name: str, experiment: str | None = None) -> System:
@@ -128,6 +129,28 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 raise InputError(f"system {name}: `like` goes round in a circle")
             chain += [str(parent)] if parent else []
         return convert(settings, System, f"system {name}")
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            loaded = yaml.load(file, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except yaml.YAMLError as error:
+        raise InputError(f"{path}: not valid YAML: {error}") from None
+    if not isinstance(loaded, dict):
+        raise InputError(f"{path}: expected settings such as `systems:` at the top level")
+    return loaded
+
+
+def _anchored(settings: Mapping[str, Any], given: Any, folder: Path) -> dict[str, Any]:
+    """The settings, with each `type` that `given` has in the same place found from `folder`."""
+    anchored = dict(settings)
+    for key, value in given.items() if isinstance(given, dict) else ():
+        if isinstance(settings.get(key), dict):
+            anchored[key] = _anchored(settings[key], value, folder)
+        elif key == "type" and isinstance(value, str) and settings.get(key) == value:
+            anchored[key] = own.anchored(value, folder)
+    return anchored
 
 
 def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

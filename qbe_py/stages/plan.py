@@ -17,7 +17,7 @@ from qbe_py.config import Config
 from qbe_py.errors import InputError
 from qbe_py.search.system import System
 from qbe_py.tokenizers.base import Tokenizer
-from qbe_py.tokenizers.graph import Graph, ancestry, settings_of
+from qbe_py.tokenizers.graph import Graph, ancestry, own_settings_of
 
 VERSIONS = {"tokenizers": 1, "detect": 1, "rescore": 1, "normalise": 1, "evaluate": 1}
 
@@ -36,8 +36,8 @@ class Site(NamedTuple):
 
 
 class Plan:
-    def __init__(self, settings: Mapping[str, Any]) -> None:
-        self.config = Config.parse(settings)
+    def __init__(self, settings: Mapping[str, Any], files: Sequence[Path] = ()) -> None:
+        self.config = Config.parse(settings, files)
         self.experiment = cache(self.config.experiment)
         self.system = cache(self.config.system)
         self.stage = cache(self._stage)
@@ -68,7 +68,7 @@ class Plan:
 
     def graph_json(self, experiment: str, *names: str) -> str:
         graph = self.graph(experiment, *names)
-        return json.dumps({key: settings_of(tokenizer) for key, tokenizer in graph.items()})
+        return json.dumps({key: own_settings_of(tokenizer) for key, tokenizer in graph.items()})
 
     def versions(self, experiment: str, name: str) -> list[int]:
         return [VERSIONS["tokenizers"], *(t.version for t in self.graph(experiment, name).values())]

@@ -23,7 +23,7 @@ from qbe_py.errors import InputError
 from qbe_py.stages.shards import by_tokenizer
 from qbe_py.store.models import load_model, save_model
 from qbe_py.tokenizers.excerpt import Phone
-from qbe_py.tokenizers.graph import parse_graph
+from qbe_py.tokenizers.graph import parse_own_graph
 
 Settings = dict[str, dict[str, Any]]
 log = logging.getLogger(__name__)
@@ -103,7 +103,7 @@ def dump_queries(
 
 def _pipeline(graph: Settings, models: Sequence[Path], streams: Sequence[Path]) -> Pipeline:
     loaded = {path.stem: load_model(path) for path in models}
-    return Pipeline(parse_graph(graph), loaded, by_tokenizer(streams))
+    return Pipeline(parse_own_graph(graph), loaded, by_tokenizer(streams))
 
 
 def _durations(recordings: Path) -> dict[Clip, float]:

@@ -9,6 +9,7 @@ from snakemake.settings.types import DeploymentMethod
 
 from qbe_py.errors import InputError
 from qbe_py.settings import NAME
+from qbe_py.stages.memory import budget_mb
 from qbe_py.stages.plan import VERSIONS, Plan, Site, as_json
 
 
@@ -16,16 +17,16 @@ def plainly(function):
     """A fault in the user's input ends the run with its message, not with a traceback."""
 
     @functools.wraps(function)
-    def wrapper(argument):
+    def wrapper(*arguments):
         try:
-            return function(argument)
+            return function(*arguments)
         except InputError as error:
             sys.exit(f"qbe: {error}")
 
     return wrapper
 
 
-plan = plainly(Plan)(config)
+plan = plainly(Plan)(config, workflow.overwrite_configfiles)
 
 # With `--sdm conda`, jobs run in the environment that the user made from envs/qbe.yaml: Snakemake
 # could not make it, since it installs this checkout. Otherwise they run in Snakemake's own Python.
@@ -80,6 +81,18 @@ def shard_threads(w):
 
 def rescoring_threads(w):
     return max(1, (workflow.cores or 8) // max(2, plan.config.query_shards))
+
+
+def limit_memory(w):
+    """Give local jobs a total of memory, without which Snakemake ignores each one's `mem_mb`.
+
+    It is an input function, of no inputs, because the executor is not chosen yet when the
+    Snakefile is read. Every target depends on the rule that calls it.
+    """
+    given = {"mem", "mem_mb", "mem_mib"} & set(workflow.global_resources)
+    if workflow.local_exec and workflow.is_main_process and not given:
+        workflow.register_resource("mem_mb", budget_mb())
+    return []
 
 
 def growing(mem_mb):

@@ -18,6 +18,7 @@ rule manifest:
     """List a split's recordings, its queries, or its labels."""
     input:
         demo_corpus,
+        limit_memory,
     output:
         "results/{experiment}/manifests/{split}/{part}.json",
     log:
