@@ -21,7 +21,7 @@ endif()
 # One source, compiled once for each instruction set and chosen at run time.
 set(targets portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
-  list(APPEND targets avx2 avx512)
+  list(APPEND targets avx2 avxvnni avx512)
 endif()
 foreach(target IN LISTS targets)
   string(TOUPPER ${target} upper)

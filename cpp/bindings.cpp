@@ -1,4 +1,5 @@
-// Converts and checks arguments, and releases the GIL. qbe_py/matching/kernel.py is the only caller.
+// Converts and checks arguments, and releases the GIL. qbe_py/matching/kernel.py is the only
+// caller.
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
@@ -84,6 +85,14 @@ std::vector<qbe::Span> to_spans(const Array<int64_t>& bounds, int64_t frames) {
   return spans;
 }
 
+std::vector<qbe::Span> to_queries(const Array<int64_t>& bounds, int64_t frames) {
+  const auto queries = to_spans(bounds, frames);
+  for (size_t q = 1; q < queries.size(); ++q) {
+    require(queries[q].begin == queries[q - 1].end, "queries must follow each other");
+  }
+  return queries;
+}
+
 template <class T>
 Array<T> to_array(const std::vector<T>& items) {
   return Array<T>(static_cast<py::ssize_t>(items.size()), items.data());
@@ -117,16 +126,29 @@ Array<qbe::Hit> search(const std::vector<StreamArgument>& arguments, const Array
               (step == 1 || dtw == "window"),
           "the band, the step or the number of threads is out of range");
   const auto streams = to_streams(arguments);
-  const auto query_spans = to_spans(queries, streams[0].queries.count);
-  for (size_t q = 1; q < query_spans.size(); ++q) {
-    require(query_spans[q].begin == query_spans[q - 1].end, "queries must follow each other");
-  }
+  const auto query_spans = to_queries(queries, streams[0].queries.count);
   const auto archive_spans = to_spans(spans, streams[0].archive.count);
   const qbe::Options options{kVariants.at(dtw), band_share, band_frames, step, peaks};
   return to_array(without_gil([&] {
     return qbe::search(streams, query_spans, archive_spans, options,
                        {target, threads, signal_poll()});
   }));
+}
+
+Array<float> scan(const Array<int32_t>& words, const Array<int8_t>& bytes,
+                  const Array<int64_t>& queries, const std::string& target, int threads) {
+  require(words.ndim() == 3 && words.shape(2) == qbe::kCellFrames, "these are not packed cells");
+  require(threads >= 1, "the number of threads is out of range");
+  const qbe::Cells cells{words.data(), words.shape(0), static_cast<int>(words.shape(1) - 1)};
+  require(bytes.ndim() == 2 && bytes.shape(1) == 4 * cells.depth,
+          "queries and archive differ in dimensions");
+  const qbe::Frames frames = to_frames({bytes, std::nullopt, 4 * cells.depth});
+  const auto query_spans = to_queries(queries, frames.count);
+  Array<float> out({queries.shape(0), words.shape(0)});
+  without_gil([&, data = out.mutable_data()] {
+    qbe::scan(cells, frames, query_spans, {target, threads, signal_poll()}, data);
+  });
+  return out;
 }
 
 Array<float> distances(const std::vector<StreamArgument>& arguments, const std::string& target) {
@@ -136,7 +158,7 @@ Array<float> distances(const std::vector<StreamArgument>& arguments, const std::
   return out;
 }
 
-Array<qbe::Cell> warping_path(const Array<float>& matrix, const std::string& target) {
+Array<qbe::Step> warping_path(const Array<float>& matrix, const std::string& target) {
   require(matrix.ndim() == 2 && matrix.size() > 0, "distances must be a matrix, and not empty");
   const auto rows = static_cast<int>(matrix.shape(0)), columns = static_cast<int>(matrix.shape(1));
   return to_array(without_gil(
@@ -153,9 +175,12 @@ Array<qbe::Hit> suppress(const Array<qbe::Hit>& array) {
 
 PYBIND11_MODULE(_kernel, module) {
   PYBIND11_NUMPY_DTYPE(qbe::Hit, query, span, start, end, cost);
-  PYBIND11_NUMPY_DTYPE(qbe::Cell, row, column);
+  PYBIND11_NUMPY_DTYPE(qbe::Step, row, column);
+  module.attr("CELL_FRAMES") = qbe::kCellFrames;
+  module.attr("CELL_NORM") = qbe::kCellNorm;
   module.def("targets", &qbe::targets);
   module.def("search", &search);
+  module.def("scan", &scan);
   module.def("distances", &distances);
   module.def("warping_path", &warping_path);
   module.def("suppress", &suppress);

@@ -47,6 +47,8 @@ struct Stream {
 struct Span {
   int64_t begin;
   int64_t end;
+
+  int length() const { return static_cast<int>(end - begin); }
 };
 
 enum class Dtw { kSlope, kWindow, kWhole };
@@ -88,16 +90,34 @@ std::vector<Hit> search(const std::vector<Stream>& streams, const std::vector<Sp
                         const std::vector<Span>& spans, const Options& options,
                         const Execution& execution);
 
+constexpr int kCellFrames = 16;
+constexpr int kCellNorm = 127;
+
+// The coarse stream, as (count, depth + 1, kCellFrames) words with a column for each frame. A frame
+// is `depth` words of four bytes, a vector of length kCellNorm, and then its penalty as a float.
+struct Cells {
+  const int32_t* words;
+  int64_t count;
+  int depth;
+
+  const int32_t* cell(int64_t k) const { return words + k * (depth + 1) * kCellFrames; }
+};
+
+// Writes (queries, cells) to `out`: the least mean cosine distance, with the frames' penalties, of
+// a slope-limited path that starts in each cell. The queries' frames are bytes.
+void scan(const Cells& cells, const Frames& frames, const std::vector<Span>& queries,
+          const Execution& execution, float* out);
+
 // Writes the combined distances, (query frames, archive frames), to `out`.
 void distances(const std::vector<Stream>& streams, const std::string& target, float* out);
 
-struct Cell {
+struct Step {
   int32_t row;
   int32_t column;
 };
 
 // The path of least mean from the first cell of a row-major matrix to its last.
-std::vector<Cell> warping_path(const float* matrix, int rows, int columns,
+std::vector<Step> warping_path(const float* matrix, int rows, int columns,
                                const std::string& target);
 
 // Leaves hits that do not overlap, of those that share a query and a span and stand together.

@@ -17,12 +17,21 @@
 
 #if defined(QBE_AVX512)
 #define QBE_FEATURES "avx2,fma,avx512f,avx512bw,avx512dq,avx512vl,avx512vnni"
+#elif defined(QBE_AVXVNNI)
+#define QBE_FEATURES "avx2,fma,avxvnni"
 #elif defined(QBE_AVX2)
 #define QBE_FEATURES "avx2,fma"
+#elif defined(QBE_DOTPROD) && !defined(__ARM_FEATURE_DOTPROD)  // Apple's compiler has it on
+#define QBE_FEATURES "arch=armv8.2-a+dotprod"
+#endif
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #if defined(QBE_FEATURES)
-#include <immintrin.h>
 #if defined(__clang__)
 QBE_PRAGMA(clang attribute push(__attribute__((target(QBE_FEATURES))), apply_to = function))
 #else
@@ -34,13 +43,18 @@ QBE_PRAGMA(GCC target(QBE_FEATURES))
 namespace qbe::QBE_TARGET {
 namespace {
 
+#include "simd/scanner.h"
 #include "simd/worker.h"
 
 std::unique_ptr<Worker> make_worker(const Terms& terms) {
   return std::make_unique<VectorWorker>(terms);
 }
 
-std::vector<Cell> warping_path(const float* matrix, int rows, int columns) {
+std::unique_ptr<Scanner> make_scanner(const ByteTerm& term, const Cells& cells) {
+  return std::make_unique<VectorScanner>(term, cells);
+}
+
+std::vector<Step> warping_path(const float* matrix, int rows, int columns) {
   WholeDtw dtw;
   dtw.run({matrix, static_cast<size_t>(columns), rows, columns});
   return {dtw.path().rbegin(), dtw.path().rend()};
@@ -48,7 +62,7 @@ std::vector<Cell> warping_path(const float* matrix, int rows, int columns) {
 
 }  // namespace
 
-const Target kTarget{QBE_NAME(QBE_TARGET), kHasByteProducts, make_worker, warping_path};
+const Target kTarget{QBE_NAME(QBE_TARGET), make_worker, make_scanner, warping_path};
 
 }  // namespace qbe::QBE_TARGET
 

@@ -2,6 +2,7 @@
 // instruction set.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -30,6 +31,12 @@ struct Task {
   std::span<const Piece> pieces;
 };
 
+inline int longest(std::span<const Span> queries) {
+  int frames = 0;
+  for (const Span& query : queries) frames = std::max(frames, query.length());
+  return frames;
+}
+
 // One thread's buffers.
 class Worker {
  public:
@@ -38,17 +45,31 @@ class Worker {
   virtual void distances(int rows, int columns, float* out) = 0;
 };
 
+// The same for the coarse pass.
+class Scanner {
+ public:
+  virtual ~Scanner() = default;
+  // Writes the costs of the cells `own` into (queries, all cells).
+  virtual void scan(std::span<const Span> queries, Span own, float* costs) = 0;
+};
+
 struct Target {
   const char* name;
-  bool has_byte_products;
   std::unique_ptr<Worker> (*make_worker)(const Terms&);
-  std::vector<Cell> (*warping_path)(const float* matrix, int rows, int columns);
+  std::unique_ptr<Scanner> (*make_scanner)(const ByteTerm&, const Cells&);
+  std::vector<Step> (*warping_path)(const float* matrix, int rows, int columns);
 };
 
 namespace portable {
 extern const Target kTarget;
 }
 namespace avx2 {
+extern const Target kTarget;
+}
+namespace avxvnni {
+extern const Target kTarget;
+}
+namespace dotprod {
 extern const Target kTarget;
 }
 namespace avx512 {

@@ -77,11 +77,17 @@ LinearTerm linear_term(const Stream& stream) {
   return term;
 }
 
+}  // namespace
+
 ByteTerm byte_term(const Stream& stream) {
   const Frames& queries = stream.queries;
   const int depth = queries.width / 4;
   const size_t rows = queries.count + kSpareRows;
-  ByteTerm term{&stream, depth, std::vector<int32_t>(rows * depth), std::vector<int32_t>(rows),
+  ByteTerm term{&stream,
+                nullptr,
+                depth,
+                std::vector<int32_t>(rows * depth),
+                std::vector<int32_t>(rows),
                 std::vector<float>(rows)};
   std::memcpy(term.words.data(), queries.bytes, queries.count * queries.width);
   for (int64_t i = 0; i < queries.count; ++i) {
@@ -91,17 +97,19 @@ ByteTerm byte_term(const Stream& stream) {
   return term;
 }
 
-}  // namespace
-
-Terms make_terms(const std::vector<Stream>& streams, bool has_byte_products) {
+Terms make_terms(const std::vector<Stream>& streams) {
   Terms terms;
   for (const Stream& stream : streams) {
     const bool bytes =
         stream.queries.bytes && stream.archive.bytes && stream.archive.width % 4 == 0;
+    const bool penalty =
+        stream.distance == Distance::kPenalty && stream.archive.values && stream.archive.width == 1;
     if (stream.distance == Distance::kLogInner) {
       add_log_stream(terms.logs, stream);
-    } else if (stream.distance == Distance::kCosine && bytes && has_byte_products) {
+    } else if (stream.distance == Distance::kCosine && bytes) {
       terms.bytes.push_back(byte_term(stream));
+    } else if (penalty && !terms.bytes.empty() && !terms.bytes.back().penalty) {
+      terms.bytes.back().penalty = &stream;
     } else {
       terms.linears.push_back(linear_term(stream));
     }

@@ -36,6 +36,7 @@ struct LinearTerm {
 // The cosine distance of 8-bit frames, four dimensions to a word.
 struct ByteTerm {
   const Stream* stream;
+  const Stream* penalty;  // of one value a frame, which is added in the same pass; or null
   int depth;
   std::vector<int32_t> words;
   std::vector<int32_t> sum;  // of each frame's bytes
@@ -48,6 +49,7 @@ struct Terms {
   std::vector<ByteTerm> bytes;
 };
 
-Terms make_terms(const std::vector<Stream>& streams, bool has_byte_products);
+ByteTerm byte_term(const Stream& stream);
+Terms make_terms(const std::vector<Stream>& streams);
 
 }  // namespace qbe

@@ -1,24 +1,9 @@
-// Cosine distances of 8-bit frames by integer products, four dimensions to a lane.
+// Cosine distances of 8-bit frames by integer products, plus the archive frames' penalties.
 #pragma once
 
+#include "byte_products.h"
 #include "destination.h"
 #include "transpose.h"
-
-// Adds to each lane the products of its four signed bytes, plus kByteBias * (the bytes of `query`).
-#if defined(QBE_AVX512)
-constexpr int32_t kByteBias = 128;  // the instruction takes one side unsigned
-inline IVec add_products(IVec sum, IVec biased, IVec query) {
-  return (IVec)_mm512_dpbusd_epi32((__m512i)sum, (__m512i)biased, (__m512i)query);
-}
-#else
-constexpr int32_t kByteBias = 0;
-// Moving the query's signs to the archive's side keeps each pair's sum within 16 bits.
-inline IVec add_products(IVec sum, IVec archive, IVec query) {
-  const __m256i pairs = _mm256_maddubs_epi16(_mm256_abs_epi8((__m256i)query),
-                                             _mm256_sign_epi8((__m256i)archive, (__m256i)query));
-  return sum + (IVec)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
-}
-#endif
 
 class ByteTile {
  public:
@@ -26,11 +11,44 @@ class ByteTile {
 
   explicit ByteTile(const ByteTerm& term) : term_(term) { tile_.resize(term.depth * kColumns); }
 
-  void compute(const int64_t* columns, const Destination out) {
-    load_tile(columns);
+  void load_frames(const int64_t* columns) {
+    for (int c = 0; c < kColumns; c += kLanes) {
+      int32_t* lanes = tile_.data() + c;
+      transpose(term_.stream->archive.bytes, term_.depth, columns + c,
+                [=](int k, IVec words) { store(lanes + k * kColumns, biased(words)); });
+      IVec squares{}, bias{};
+      for (int k = 0; k < term_.depth; ++k) {
+        const IVec words = load(lanes + k * kColumns);
+        squares = add_products(squares, words, biased(words));
+        bias = add_products(bias, biased(IVec{}), biased(words));
+      }
+      store(scale_ + c, inverse_norm(to_float(squares - bias)));
+    }
+    std::fill_n(offset_, kColumns, term_.stream->weight);
+    if (const Stream* penalty = term_.penalty) {
+      for (int c = 0; c < kColumns; ++c) {
+        offset_[c] += penalty->weight * penalty->archive.values[columns[c]];
+      }
+    }
+  }
+
+  // Takes the frames from `first` on, which are transposed already. The last cell may be repeated.
+  void load_cells(const Cells& cells, int64_t first) {
+    for (int c = 0; c < kColumns; c += kLanes) {
+      const int64_t cell = std::min((first + c) / kCellFrames, cells.count - 1);
+      const int32_t* words = cells.cell(cell) + c % kCellFrames;
+      int32_t* lanes = tile_.data() + c;
+      for (int k = 0; k < cells.depth; ++k) {
+        store(lanes + k * kColumns, biased(load(words + k * kCellFrames)));
+      }
+      store(scale_ + c, splat(1.0f / kCellNorm));
+      store(offset_ + c, 1.0f + (Vec)load(words + cells.depth * kCellFrames));
+    }
+  }
+
+  void compute(const Destination out) {
     const int32_t* tile = tile_.data();
     const int depth = term_.depth;
-    const float weight = term_.stream->weight;
     for (int row = 0; row < out.rows; row += kRowsAtOnce) {
       const int64_t i = out.first_row + row;
       const int32_t* query = &term_.words[i * depth];
@@ -53,30 +71,15 @@ class ByteTile {
 #pragma GCC unroll 8
         for (int v = 0; v < kTileVectors; ++v) {
           const Vec scaled = to_float(dot[r][v]) * load(scale_ + v * kLanes);
-          out.put(row + r, v, scaled * term_.scale[i + r] + weight);
+          out.put(row + r, v, scaled * term_.scale[i + r] + load(offset_ + v * kLanes));
         }
       }
     }
   }
 
  private:
-  void load_tile(const int64_t* columns) {
-    constexpr int32_t kFlip = kByteBias ? static_cast<int32_t>(0x80808080) : 0;
-    for (int c = 0; c < kColumns; c += kLanes) {
-      int32_t* lanes = tile_.data() + c;
-      transpose(term_.stream->archive.bytes, term_.depth, columns + c,
-                [=](int k, IVec words) { store(lanes + k * kColumns, words ^ kFlip); });
-      IVec squares{}, bias{};
-      for (int k = 0; k < term_.depth; ++k) {
-        const IVec words = load(lanes + k * kColumns);
-        squares = add_products(squares, words, words ^ kFlip);
-        bias = add_products(bias, splat(kFlip), words ^ kFlip);
-      }
-      store(scale_ + c, inverse_norm(to_float(squares - bias)));
-    }
-  }
-
   const ByteTerm& term_;
   Buffer<int32_t> tile_;
-  float scale_[kColumns];
+  float scale_[kColumns];   // 1 / norm
+  float offset_[kColumns];  // the distance to a frame at right angles
 };

@@ -1,6 +1,6 @@
 // Distances are computed from many query frames to one tile of archive frames at a time. The tile
 // is transposed, so that each lane is an archive frame and each query value costs one multiply-add
-// a vector. Each kind of term has a class with `kColumns` and `compute(archive frames, out)`.
+// a vector. Each kind of term has a class with `kColumns`, `load_frames` and `compute`.
 #pragma once
 
 #include "vector.h"
@@ -9,6 +9,9 @@
 constexpr int kTileVectors = 4;
 constexpr int kRowsAtOnce = kLanes == 16 ? 4 : 2;
 static_assert(kRowsAtOnce <= kSpareRows);
+
+// An odd number of cache lines in a row of distances spreads a column over all of the cache's sets.
+constexpr size_t row_stride(int columns) { return round_up(columns, 32) + 16; }
 
 // Where one term's share of a tile's distances goes: the first term writes, the others add.
 struct Destination {

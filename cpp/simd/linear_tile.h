@@ -13,7 +13,7 @@ class LinearTile {
     tile_.resize(term.depth * kColumns);
   }
 
-  void compute(const int64_t* columns, const Destination out) {
+  void load_frames(const int64_t* columns) {
     const Frames& archive = term_.stream->archive;
     float* raw = raw_.data();
     if (archive.values && !archive.indices) {
@@ -30,6 +30,9 @@ class LinearTile {
     for (int v = 0; v < kTileVectors; ++v) {
       transform(raw_.data() + v * kLanes, tile_.data() + v * kLanes);
     }
+  }
+
+  void compute(const Destination out) {
     const float* tile = tile_.data();
     const int depth = term_.depth;
     for (int row = 0; row < out.rows; row += kRowsAtOnce) {

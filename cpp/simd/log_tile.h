@@ -17,36 +17,9 @@ class LogTile {
     rows_.resize(term.slots);
   }
 
-  void compute(const int64_t* columns, const Destination out) {
-    load_tile(columns);
-    const float* tile = tile_.data();
-    const int32_t* rows = rows_.data();
-    const float weight = term_.streams[0]->weight;
-    const int64_t* bound = &term_.bounds[out.first_row * floors_.size()];
-    const LogTerm::Entry* entries = term_.entries.data();
-    const LogTerm::Entry* entry = entries + *bound;
-    for (int row = 0; row < out.rows; ++row) {
-      Vec product[kVectors];
-      for (Vec& p : product) p = splat(1.0f);
-      for (const float floor : floors_) {
-        Vec dot[kVectors] = {};
-        for (const LogTerm::Entry* end = entries + *++bound; entry != end; ++entry) {
-          const float* lanes = tile + rows[entry->slot];
-          for (int v = 0; v < kVectors; ++v) dot[v] += entry->value * load(lanes + v * kLanes);
-        }
-        for (int v = 0; v < kVectors; ++v) product[v] *= max(dot[v], splat(floor));
-      }
-      for (int v = 0; v < kVectors; ++v) out.put(row, v, -weight * log(product[v]));
-    }
-  }
-
- private:
-  // A spare cache line keeps a column's values from all falling into a few of the cache's sets.
-  static constexpr int kStride = kColumns + 16;
-
   // The tile has a row for each dimension that both the queries and these frames use. All other
   // dimensions share row 0, of zeros, which keeps the tile small enough to stay in cache.
-  void load_tile(const int64_t* columns) {
+  void load_frames(const int64_t* columns) {
     float* tile = tile_.data();
     std::fill(rows_.begin(), rows_.end(), 0);
     int32_t last = 0;
@@ -77,6 +50,32 @@ class LogTile {
       }
     }
   }
+
+  void compute(const Destination out) {
+    const float* tile = tile_.data();
+    const int32_t* rows = rows_.data();
+    const float weight = term_.streams[0]->weight;
+    const int64_t* bound = &term_.bounds[out.first_row * floors_.size()];
+    const LogTerm::Entry* entries = term_.entries.data();
+    const LogTerm::Entry* entry = entries + *bound;
+    for (int row = 0; row < out.rows; ++row) {
+      Vec product[kVectors];
+      for (Vec& p : product) p = splat(1.0f);
+      for (const float floor : floors_) {
+        Vec dot[kVectors] = {};
+        for (const LogTerm::Entry* end = entries + *++bound; entry != end; ++entry) {
+          const float* lanes = tile + rows[entry->slot];
+          for (int v = 0; v < kVectors; ++v) dot[v] += entry->value * load(lanes + v * kLanes);
+        }
+        for (int v = 0; v < kVectors; ++v) product[v] *= max(dot[v], splat(floor));
+      }
+      for (int v = 0; v < kVectors; ++v) out.put(row, v, -weight * log(product[v]));
+    }
+  }
+
+ private:
+  // A spare cache line keeps a column's values from all falling into a few of the cache's sets.
+  static constexpr int kStride = kColumns + 16;
 
   const LogTerm& term_;
   Buffer<float> tile_;

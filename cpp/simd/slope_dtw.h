@@ -10,7 +10,14 @@
 
 class SlopeDtw {
  public:
-  Profile run(const Matrix& d) {
+  Profile run(const Matrix& d) { return sweep<true>(d); }
+
+  // The cost from each start, in half of the time. It is infinite where no path fits.
+  const float* costs(const Matrix& d) { return sweep<false>(d).cost; }
+
+ private:
+  template <bool kWithEnds>
+  Profile sweep(const Matrix& d) {
     const int frames = d.frames, width = round_up(frames, kLanes), size = width + kLanes;
     float* sum = sums_.resize(3 * size);
     float *sum1 = sum + size, *sum2 = sum1 + size;
@@ -22,8 +29,7 @@ class SlopeDtw {
       store(sum + j, infinity);
       store(sum1 + j, frame < frames ? load(d.row(d.rows - 1) + j) : infinity);
       store(sum2 + j, frame <= frames ? Vec{} : infinity);
-      store(end1 + j, frame + 1);
-      store(end2 + j, frame);
+      if constexpr (kWithEnds) store(end1 + j, frame + 1), store(end2 + j, frame);
     }
     for (int i = d.rows - 2; i >= 0; --i) {
       const float *here = d.row(i), *next = d.row(i + 1), *ahead = d.row(std::max(i - 4, 0));
@@ -32,9 +38,11 @@ class SlopeDtw {
         const Vec diagonal = load(sum1 + j + 1), skip = load(sum1 + j + 2);
         const Vec stay = load(next + j) + load(sum2 + j + 1);
         const Vec advance = min(skip, diagonal);
-        const IVec advance_end = skip < diagonal ? load(end1 + j + 2) : load(end1 + j + 1);
         store(sum + j, load(here + j) + min(stay, advance));
-        store(end + j, stay < advance ? load(end2 + j + 1) : advance_end);
+        if constexpr (kWithEnds) {
+          const IVec advance_end = skip < diagonal ? load(end1 + j + 2) : load(end1 + j + 1);
+          store(end + j, stay < advance ? load(end2 + j + 1) : advance_end);
+        }
       }
       sum2[width] = kInfinity;  // it may have been the zero that stands past the last row
       std::swap(sum, sum2), std::swap(sum1, sum2);
@@ -46,7 +54,6 @@ class SlopeDtw {
     return {sum1, end1, frames - (d.rows + 1) / 2 + 1};
   }
 
- private:
   Buffer<float> sums_;
   Buffer<int32_t> ends_;
 };

@@ -5,11 +5,7 @@
 // Lanes of `a` and `b` in turn, from lane kFrom of each.
 template <int kFrom, int... kLane>
 inline IVec interleave(IVec a, IVec b, std::integer_sequence<int, kLane...>) {
-#if defined(__clang__)
-  return __builtin_shufflevector(a, b, (kFrom + kLane / 2 + kLane % 2 * kLanes)...);
-#else
-  return __builtin_shuffle(a, b, IVec{(kFrom + kLane / 2 + kLane % 2 * kLanes)...});
-#endif
+  return shuffle<(kFrom + kLane / 2 + kLane % 2 * kLanes)...>(a, b);
 }
 
 // For kLanes frames of `width` 32-bit words, calls put(k, each frame's word k) for each k.
@@ -26,7 +22,6 @@ inline void transpose(const void* frames, int width, const int64_t* chosen, Put 
     }
     return;
   }
-  constexpr auto kAll = std::make_integer_sequence<int, kLanes>();
   for (int done = 0; done < width; done += kLanes) {
     const int first = std::min(done, width - kLanes);  // the last block overlaps the one before
     IVec block[kLanes], next[kLanes];
@@ -40,8 +35,8 @@ inline void transpose(const void* frames, int width, const int64_t* chosen, Put 
     for (int round = 1; round < kLanes; round *= 2) {
 #pragma GCC unroll 8
       for (int i = 0; i < kLanes / 2; ++i) {
-        next[2 * i] = interleave<0>(block[i], block[i + kLanes / 2], kAll);
-        next[2 * i + 1] = interleave<kLanes / 2>(block[i], block[i + kLanes / 2], kAll);
+        next[2 * i] = interleave<0>(block[i], block[i + kLanes / 2], kEachLane);
+        next[2 * i + 1] = interleave<kLanes / 2>(block[i], block[i + kLanes / 2], kEachLane);
       }
 #pragma GCC unroll 16
       for (int i = 0; i < kLanes; ++i) block[i] = next[i];

@@ -4,7 +4,7 @@
 
 #if defined(QBE_AVX512)
 constexpr int kLanes = 16;
-#elif defined(QBE_AVX2)
+#elif defined(QBE_AVX2) || defined(QBE_AVXVNNI)
 constexpr int kLanes = 8;
 #else
 constexpr int kLanes = 4;
@@ -20,7 +20,7 @@ inline IVec splat(int32_t x) { return x - IVec{}; }
 inline Vec min(Vec a, Vec b) {
 #if defined(QBE_AVX512)
   return _mm512_maskz_min_ps(0xffff, a, b);
-#elif defined(QBE_AVX2)
+#elif defined(QBE_AVX2) || defined(QBE_AVXVNNI)
   return _mm256_min_ps(a, b);
 #else
   return a < b ? a : b;
@@ -48,10 +48,31 @@ inline IVec lane_numbers() {
   return x;
 }
 
+// The lanes that kFrom names, of `a` and then `b`.
+template <int... kFrom, class V>
+inline V shuffle(V a, V b) {
+#if defined(__clang__)
+  return __builtin_shufflevector(a, b, kFrom...);
+#else
+  return __builtin_shuffle(a, b, IVec{kFrom...});
+#endif
+}
+
+constexpr auto kEachLane = std::make_integer_sequence<int, kLanes>();
+
+// Lane k takes the value of lane k ^ kMask.
+template <int kMask, int... kLane>
+inline Vec exchange(Vec x, std::integer_sequence<int, kLane...>) {
+  return shuffle<(kLane ^ kMask)...>(x, x);
+}
+
+template <int kHalf = kLanes / 2>
 inline float least(Vec x) {
-  float low = x[0];
-  for (int lane = 1; lane < kLanes; ++lane) low = x[lane] < low ? x[lane] : low;
-  return low;
+  if constexpr (kHalf == 0) {
+    return x[0];
+  } else {
+    return least<kHalf / 2>(min(x, exchange<kHalf>(x, kEachLane)));
+  }
 }
 
 inline Vec inverse_norm(Vec squares) {

@@ -34,7 +34,7 @@ class WholeDtw {
   }
 
   // The last run's path, from its end to its start.
-  const std::vector<Cell>& path() const { return path_; }
+  const std::vector<Step>& path() const { return path_; }
 
  private:
   size_t index(int i, int j) const { return static_cast<size_t>(i + j + 2) * stride_ + kLanes + i; }
@@ -73,5 +73,5 @@ class WholeDtw {
 
   int stride_ = 0;
   Buffer<float> distances_, sums_;
-  std::vector<Cell> path_;
+  std::vector<Step> path_;
 };

@@ -1,27 +1,19 @@
 // Runs a task: fills its distances tile by tile, then aligns each query with each piece.
 #pragma once
 
+#include "byte_tile.h"
 #include "linear_tile.h"
 #include "log_tile.h"
 #include "slope_dtw.h"
 #include "whole_dtw.h"
 #include "window_dtw.h"
 
-#if defined(QBE_PORTABLE)
-constexpr bool kHasByteProducts = false;
-#else
-constexpr bool kHasByteProducts = true;
-#include "byte_tile.h"
-#endif
-
 class VectorWorker final : public Worker {
  public:
   explicit VectorWorker(const Terms& terms) {
     for (const LogTerm& term : terms.logs) logs_.emplace_back(term);
     for (const LinearTerm& term : terms.linears) linears_.emplace_back(term);
-#if !defined(QBE_PORTABLE)
     for (const ByteTerm& term : terms.bytes) bytes_.emplace_back(term);
-#endif
   }
 
   void search(const Task& task, const Options& options, std::vector<Hit>& hits) override {
@@ -40,8 +32,8 @@ class VectorWorker final : public Worker {
 
     int query = task.first_query;
     for (const Span& span : task.queries) {
-      Matrix d{distances_.data() + (span.begin - first_row) * stride_, stride_,
-               static_cast<int>(span.end - span.begin), 0, step};
+      Matrix d{distances_.data() + (span.begin - first_row) * stride_, stride_, span.length(), 0,
+               step};
       for (const Piece& piece : task.pieces) {
         d.frames = piece.frames;
         align(d, query, piece, options, hits);
@@ -65,23 +57,21 @@ class VectorWorker final : public Worker {
   void fill(int64_t first_row, int rows, int overrun) {
     const int used = static_cast<int>(columns_.size()), columns = round_up(used, LogTile::kColumns);
     columns_.resize(columns, int64_t{columns_.back()});
-    // An odd number of cache lines spreads a column over all of the cache's sets.
-    stride_ = round_up(columns, 32) + 16;
+    stride_ = row_stride(columns);
     float* data = distances_.resize((rows + 2 * kSpareRows) * stride_ + overrun + 8 * kLanes);
     bool add = false;
     const auto compute = [&](auto& tiles) {
       for (auto& tile : tiles) {
         for (int c = 0; c < used; c += tile.kColumns) {
-          tile.compute(&columns_[c], {data + c, stride_, first_row, rows, add});
+          tile.load_frames(&columns_[c]);
+          tile.compute({data + c, stride_, first_row, rows, add});
         }
         add = true;
       }
     };
     compute(logs_);
     compute(linears_);
-#if !defined(QBE_PORTABLE)
     compute(bytes_);
-#endif
   }
 
   void align(const Matrix& d, int query, const Piece& piece, const Options& options,
@@ -122,9 +112,7 @@ class VectorWorker final : public Worker {
 
   std::deque<LogTile> logs_;
   std::deque<LinearTile> linears_;
-#if !defined(QBE_PORTABLE)
   std::deque<ByteTile> bytes_;
-#endif
   std::vector<int64_t> columns_;  // the archive frame of each column
   std::vector<int> peaks_;
   Buffer<float> distances_;

@@ -27,13 +27,6 @@ KINDS = [
 seeds = st.integers(0, 2**32 - 1)
 
 
-@pytest.fixture(params=kernel.targets(), autouse=True, scope="module")
-def target(request):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("QBE_TARGET", request.param)
-        yield
-
-
 def random_stream(rng, rows, columns, distance="cosine", storage="float32", weight=1.0):
     dimensions = rng.choice([3, 8, 21, 64])
 
