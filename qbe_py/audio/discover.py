@@ -1,67 +1,110 @@
 """Finding and naming the recordings in a folder."""
 
+import logging
 import os
 import re
+import stat
 import unicodedata
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from qbe_py.audio.clip import Clip
 from qbe_py.errors import InputError
 
-AUDIO_SUFFIXES = frozenset(
-    {".wav", ".wave", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".aifc", ".au", ".caf", ".sph"}
-    | {".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".m4b", ".aac", ".wma", ".amr"}
-    | {".mp4", ".mov", ".3gp", ".webm", ".mka", ".mkv"}
+log = logging.getLogger(__name__)
+
+VIDEO_SUFFIXES = frozenset(
+    {".mp4", ".m4v", ".mov", ".qt", ".3gp", ".3g2", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv"}
+    | {".mts", ".m2ts", ".m2t", ".ts", ".mpg", ".mpeg", ".vob", ".mod", ".tod", ".dv", ".mxf"}
+    | {".ogv", ".f4v", ".rm", ".rmvb"}
 )
-"""In lower case."""
+AUDIO_SUFFIXES = VIDEO_SUFFIXES | frozenset(
+    {".wav", ".wave", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".aifc", ".au", ".snd", ".caf"}
+    | {".sph", ".nist", ".voc", ".flac", ".wv", ".ape", ".tta", ".shn", ".mp3", ".mp2", ".mpga"}
+    | {".ogg", ".oga", ".opus", ".spx", ".m4a", ".m4b", ".aac", ".ac3", ".eac3", ".wma", ".mka"}
+    | {".weba", ".amr", ".awb", ".3ga", ".3gpp", ".gsm", ".qcp", ".dss", ".oma", ".aa3", ".ra"}
+)
+"""Of the files that are taken for recordings, in lower case."""
 CLIPS_MARK = ".qbe-clips"
 """Marks a folder of exported hits, which are not further recordings of the folder above."""
 
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found"})
 
 
-def find_recordings(root: Path, channel: int | None = None) -> list[Clip]:
-    """The audio files under a folder, or the one file, sorted by name, with absolute paths.
+class Found(NamedTuple):
+    clips: list[Clip]
+    """Sorted by name, with absolute paths."""
+    unreadable: dict[str, str]
+    """Why each folder could not be listed, by its path from the root. A dead link may be one."""
+    passed_over: Counter[str]
+    """How many other files there are, by extension in lower case. Hidden ones do not count."""
+
+
+def discover(root: Path, channel: int | None = None) -> Found:
+    """The audio files under a folder, or the one file, and what else was met on the way.
 
     A name is the stem with its subfolder (`a/b`). Files that would share one keep their extensions.
     """
     # Not `resolve`: a link's own name is the one that the user knows.
     root = Path(os.path.abspath(root))  # noqa: PTH100
     if root.is_file():
-        return [Clip(_printable(root.stem), str(root), channel=channel)]
+        return Found([Clip(_printable(root.stem), str(root), channel=channel)], {}, Counter())
     if not root.is_dir():
         raise InputError(f"{root}: no such file or folder")
-    files = _audio_files(root)
-    if not files:
-        raise InputError(f"{root}: holds no audio files (WAV, FLAC, MP3, Ogg, M4A, SPHERE, ...)")
+    files, unreadable = _walk(root)
+    suffixes = {file: _split(file)[1].lower() for file in sorted(files)}
+    audio = [file for file, suffix in suffixes.items() if suffix in AUDIO_SUFFIXES]
     clips = [
-        Clip(name, str(root / file), channel=channel)
-        for name, file in zip(_names(files), files, strict=True)
+        Clip(name, os.path.join(root, file), channel=channel)  # noqa: PTH118 (as in `_split`)
+        for name, file in zip(_names(audio), audio, strict=True)
     ]
-    return sorted(clips, key=lambda clip: clip.name)
+    others = Counter(suffix for suffix in suffixes.values() if suffix not in AUDIO_SUFFIXES)
+    return Found(sorted(clips, key=lambda clip: clip.name), unreadable, others)
 
 
-def _audio_files(root: Path) -> list[str]:
-    """Paths relative to `root`. Links to folders wait until last, so that real paths win."""
+def find_recordings(root: Path, channel: int | None = None) -> list[Clip]:
+    """The clips of `discover`, with a warning for each unreadable folder. None is an error."""
+    found = discover(root, channel)
+    for folder, cause in found.unreadable.items():
+        log.warning(f"{root / folder}: cannot be read: {cause}")
+    if not found.clips:
+        others = f", only {by_extension(found.passed_over)}" if found.passed_over else ""
+        raise InputError(f"{root}: holds no audio files (WAV, FLAC, MP3, M4A, video, ...){others}")
+    return found.clips
+
+
+def by_extension(counts: Counter[str]) -> str:
+    """Counts of files in words, the commonest first: `12 .eaf, 1 .pdf, 1 with no extension`."""
+    return ", ".join(
+        f"{count:,} {_printable(suffix) or 'with no extension'}"
+        for suffix, count in counts.most_common()
+    )
+
+
+def _walk(root: Path) -> tuple[list[str], dict[str, str]]:
+    """The files and the unreadable folders, as paths from `root`.
+
+    Links to folders wait until last, so that real paths win.
+    """
     files: list[str] = []
+    unreadable = {}
     # A link to a folder above the root is a loop too.
     entered = set(root.resolve().parents)
     folders = deque([""])
     while folders:
         folder = folders.popleft()
-        real = (root / folder).resolve()
+        real = Path(os.path.realpath(root / folder))
         if real in entered:
             continue
         entered.add(real)
         try:
             entries = sorted(os.scandir(real), key=lambda entry: entry.name)
-        except PermissionError:
+        except OSError as error:
             if not folder:
                 raise
-            # Reading it will name it and the cause, and the other recordings still go ahead.
-            files.append(folder[:-1])
+            unreadable[folder[:-1]] = error.strerror or str(error)
             continue
         if folder and any(entry.name == CLIPS_MARK for entry in entries):
             continue
@@ -70,11 +113,19 @@ def _audio_files(root: Path) -> list[str]:
                 continue
             if entry.is_dir(follow_symlinks=False):
                 folders.appendleft(f"{folder}{entry.name}/")
-            elif entry.is_symlink() and Path(entry).is_dir():
+            elif entry.is_symlink() and _may_link_a_folder(entry):
                 folders.append(f"{folder}{entry.name}/")
-            elif _split(entry.name)[1].lower() in AUDIO_SUFFIXES:
+            else:
                 files.append(folder + entry.name)
-    return sorted(files)
+    return files, unreadable
+
+
+def _may_link_a_folder(link: os.DirEntry[str]) -> bool:
+    """A dead link may be to a disk that is not plugged in, unless it is named as a recording."""
+    try:
+        return stat.S_ISDIR(link.stat().st_mode)
+    except OSError:
+        return _split(link.name)[1].lower() not in AUDIO_SUFFIXES
 
 
 def _split(file: str) -> tuple[str, str]:

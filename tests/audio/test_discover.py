@@ -5,7 +5,7 @@ import pytest
 
 from qbe_py.audio.clip import Clip
 from qbe_py.audio.decode import probe
-from qbe_py.audio.discover import CLIPS_MARK, find_recordings
+from qbe_py.audio.discover import CLIPS_MARK, by_extension, discover, find_recordings
 from qbe_py.errors import InputError
 from support.media import encode, sweep, write
 
@@ -71,3 +71,20 @@ def test_nothing_to_find(tmp_path):
         find_recordings(tmp_path)
     with pytest.raises(InputError, match="no such file"):
         find_recordings(tmp_path / "gone")
+
+
+def test_what_is_left_out_is_counted(tmp_path, monkeypatch):
+    names(tmp_path, "a.MTS", "a.eaf", "b/a.EAF", "b/notes", ".hidden", "locked/c.wav")
+    (tmp_path / "disk").symlink_to("unplugged")
+    scandir = os.scandir
+
+    def guarded(folder):
+        if Path(folder).name == "locked":
+            raise PermissionError(13, "Permission denied")
+        return scandir(folder)
+
+    monkeypatch.setattr(os, "scandir", guarded)
+    found = discover(tmp_path)
+    assert [clip.name for clip in found.clips] == ["a"]
+    assert found.unreadable == {"locked": "Permission denied", "disk": "No such file or directory"}
+    assert by_extension(found.passed_over) == "2 .eaf, 1 with no extension"
