@@ -4,13 +4,11 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 from qbe_py.audio.clip import Clip
 from qbe_py.encoding.examples import Example
 from qbe_py.encoding.pipeline import ClipError, Encoded, Pipeline
 from qbe_py.encoding.windows import Window, windows
-from qbe_py.parallel import ordered_map
+from qbe_py.parallel import ordered_map, single_threaded_blas
 from qbe_py.store.streams import writing
 
 
@@ -35,8 +33,9 @@ def dump(
             faults.setdefault(window.clip, str(error))
         return window, {}
 
+    pipeline.load(outputs)
     pieces = (window for clip, duration in durations.items() for window in windows(clip, duration))
-    with threadpool_limits(1), ExitStack() as stack:
+    with single_threaded_blas(), ExitStack() as stack:
         writers = {
             name: stack.enter_context(
                 writing(path, name, pipeline.graph[name], pipeline.rates[name])
@@ -61,8 +60,9 @@ def dump_examples(
     def encode(example: Example) -> tuple[Example, Encoded]:
         return example, example.encode(pipeline, [name])[name]
 
+    pipeline.load([name])
     with (
-        threadpool_limits(1),
+        single_threaded_blas(),
         writing(out, name, pipeline.graph[name], pipeline.rates[name]) as writer,
     ):
         for example, encoded in ordered_map(encode, examples, threads):

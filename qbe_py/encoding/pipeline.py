@@ -1,6 +1,6 @@
 """Runs a graph of tokenizers on windows of audio, computing each stream once."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -54,6 +54,16 @@ class Pipeline:
         # What training computed, for the pass over the whole archive that follows it.
         self._memo: dict[tuple[Window, str], Frames] = {}
         self._memo_bytes = 0
+
+    def load(self, names: Iterable[str]) -> None:
+        """Get ready to compute these streams, which may download a model.
+
+        Done before threads start, this can be interrupted, and fails only once.
+        """
+        for name in names:
+            if name not in self._stored:
+                self.load(self.graph[name].inputs())
+                self._encoder(name)
 
     def encode(
         self,
@@ -112,10 +122,12 @@ class Pipeline:
         return file.frames(first + heard.start, first + heard.stop)
 
     def _encoder(self, name: str) -> Encoder:
-        with self._lock:
-            if name not in self._encoders:
-                self._encoders[name] = self.graph[name].encoder(self.models.get(name, {}))
-            return self._encoders[name]
+        # Once all is loaded the lock is never held, so a forked process cannot find it taken.
+        if name not in self._encoders:
+            with self._lock:
+                if name not in self._encoders:
+                    self._encoders[name] = self.graph[name].encoder(self.models.get(name, {}))
+        return self._encoders[name]
 
     def _silent(self, window: Window, bare: Excerpt, rate: float, count: int) -> Bools:
         """Taken from a stored stream where there is one, which saves decoding the audio."""

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from qbe_py.audio.clip import Clip
 from qbe_py.encoding.pipeline import Pipeline
 from qbe_py.encoding.windows import Window, windows
-from qbe_py.tokenizers.base import Model
+from qbe_py.parallel import single_threaded_blas
+from qbe_py.tokenizers.base import Model, Progress
 from qbe_py.tokenizers.excerpt import Phone
 
 
@@ -20,9 +20,11 @@ def train(
     threads: int,
     part: str = "",
     phones: Mapping[Clip, Sequence[Phone]] | None = None,
+    progress: Progress = lambda share: None,
 ) -> Model:
     """Fit one tokenizer, or one of its parts. `phones` have times in their recording's file."""
     tokenizer = pipeline.graph[name]
+    pipeline.load(tokenizer.inputs())
     excerpts = []
     for window in sample(durations, 60 * tokenizer.train_minutes, tokenizer.seed):
         excerpt = pipeline.training_excerpt(window)
@@ -33,8 +35,10 @@ def train(
             if phone.end > start and phone.start < end
         ]
         excerpts.append(replace(excerpt, phones=labels))
-    with threadpool_limits(1):
-        return tokenizer.fit(excerpts, threads, part)
+    with single_threaded_blas():
+        model = tokenizer.fit_with_progress(excerpts, threads, part, progress)
+    progress(1.0)
+    return model
 
 
 def sample(durations: Mapping[Clip, float], seconds: float, seed: int) -> list[Window]:

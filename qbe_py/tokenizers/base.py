@@ -1,5 +1,6 @@
 """The contract between a tokenizer and the rest of qbe."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
@@ -15,6 +16,8 @@ Model = dict[str, NDArray[Any]]
 """All that a tokenizer learned, as arrays of numbers or of strings. Keys may hold slashes."""
 Encoder = Callable[[Excerpt], Floats]
 """Gives (frames, dimensions) float32, at least one frame. The caller settles the last frames."""
+Progress = Callable[[float], object]
+"""Is told the share of some work that is done, from 0 to 1."""
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
@@ -31,6 +34,8 @@ class Tokenizer(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
     """Raised when a change of code changes the output, so that the workflow reruns."""
     learns: ClassVar[bool] = False
     """Whether `fit` has anything to do."""
+    listens: ClassVar[bool] = True
+    """Whether what `fit` learns depends on the speech."""
     supervised: ClassVar[bool] = False
     """Whether `fit` needs phone labels."""
     memory_mb: ClassVar[int] = 2000
@@ -67,6 +72,14 @@ class Tokenizer(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
         """The outside files that it reads. Raises InputError, at once, if something is missing."""
         return ()
 
+    def weights_digest(self) -> str | None:
+        """A hash of the outside weights that it encodes with, or None if it has none.
+
+        An index records it, since queries must be encoded as the recordings were.
+        """
+        files = self.files()
+        return contents_digest(files) if files else None
+
     def parts(self) -> tuple[str, ...]:
         """Names of parts that train apart, each as one workflow job. Most tokenizers have none."""
         return ()
@@ -79,9 +92,26 @@ class Tokenizer(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
         """
         return {}
 
+    def fit_with_progress(
+        self, excerpts: Sequence[Excerpt], threads: int, part: str, progress: Progress
+    ) -> Model:
+        """`fit`, for a tokenizer that can tell how far it has got."""
+        return self.fit(excerpts, threads, part)
+
     def encoder(self, model: Model) -> Encoder:
         """A function that is safe to call from several threads.
 
         `model` is what `fit` gave; with parts, all of them, each key prefixed by `PART/`.
         """
         raise NotImplementedError
+
+
+def contents_digest(paths: Sequence[Path]) -> str:
+    """The SHA-256 of one file, or that of several files' digests in order. No path goes in."""
+    digests = []
+    for path in paths:
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return (
+        digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
+    )

@@ -42,6 +42,11 @@ FAMILIES = {
 SAMPLES = np.random.default_rng(0).normal(0, 0.05, 6 * 16000).astype(np.float32)
 
 
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "assets"))
+
+
 @pytest.fixture(scope="module", params=FAMILIES)
 def checkpoint(request, tmp_path_factory):
     name, settings = FAMILIES[request.param]
@@ -83,10 +88,14 @@ def test_a_layer_that_is_not_there_is_refused(checkpoint):
         Neural(model=checkpoint[0], layers=(5,)).encoder({})
 
 
-def test_without_the_extra_the_message_says_how_to_get_it(monkeypatch):
+def test_only_other_families_than_whisper_need_the_extra(checkpoint, monkeypatch):
     monkeypatch.setattr(neural, "installed", lambda: False)
-    with pytest.raises(InputError, match=r"\[neural\]"):
-        Neural(model="openai/whisper-small", layers=(1,)).files()
+    tokenizer = Neural(model=checkpoint[0], layers=(1,))
+    if checkpoint[1].config.model_type == "whisper":
+        assert tokenizer.encoder({})(excerpt(SAMPLES)).shape == (300, 32)
+    else:
+        with pytest.raises(InputError, match=r"\[neural\]"):
+            tokenizer.encoder({})
 
 
 @given(st.integers(1, 3000), st.integers(50, 400), st.integers(0, 25))

@@ -1,9 +1,9 @@
 """Linear discriminant analysis from two scatters."""
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from qbe_py.arrays import Floats
+from qbe_py.parallel import single_threaded_blas
 
 _BATCH_FRAMES = 4096
 
@@ -50,7 +50,7 @@ def discriminant(total: Floats, within: Floats, dimensions: int, whitening: floa
 
     top = (len(total) - dimensions, len(total) - 1)
     # SciPy's own BLAS may only now have loaded. On more threads it would round differently.
-    with threadpool_limits(1):
+    with single_threaded_blas():
         ratios, directions = eigh(
             total.astype(np.float32), within.astype(np.float32), subset_by_index=top
         )

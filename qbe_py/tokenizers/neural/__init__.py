@@ -1,7 +1,9 @@
 """Hidden layers of a pretrained speech encoder, side by side."""
 
+import ctypes
 import importlib.util
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
@@ -13,8 +15,9 @@ from qbe_py.errors import InputError
 from qbe_py.matching.frames import Distance
 from qbe_py.tokenizers.base import Count, Encoder, Model, Tokenizer
 from qbe_py.tokenizers.excerpt import Excerpt, frame_count, to_length
+from qbe_py.tokenizers.neural.checkpoint import Checkpoint
+from qbe_py.tokenizers.neural.spectrogram import SAMPLE_RATE
 
-SAMPLE_RATE = 16_000
 FRAME_RATE = 50
 HOP = SAMPLE_RATE // FRAME_RATE
 _SHORTEST = 5 * HOP
@@ -41,6 +44,7 @@ class Neural(Tokenizer, frozen=True, kw_only=True):
     padding_seconds: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.2
     """Silence heard around each clip, since an encoder's first and last frames are its worst."""
     precision: Precision = "auto"
+    """`auto` is the fastest: int8 for Whisper on a processor, and else bfloat16 if it is native."""
 
     def __post_init__(self) -> None:
         if 2 * self.overlap_seconds > self.window_seconds:
@@ -55,19 +59,14 @@ class Neural(Tokenizer, frozen=True, kw_only=True):
         return msgspec.structs.replace(self, model=str(found))
 
     def files(self) -> Sequence[Path]:
-        if not installed():
-            raise InputError(
-                f"the encoder {self.model} needs torch and transformers. Install qbe with its "
-                "`neural` extra, as in `pip install '.[neural]'`, or use the system `light`"
-            )
         folder = Path(self.model)
         return sorted(f for f in folder.glob("*") if f.is_file()) if folder.is_absolute() else ()
 
-    def encoder(self, model: Model) -> Encoder:
-        self.files()
-        from qbe_py.tokenizers.neural.networks import load_network
+    def weights_digest(self) -> str:
+        return Checkpoint(self.model).digest()
 
-        network = load_network(self.model, self.layers, self.precision)
+    def encoder(self, model: Model) -> Encoder:
+        network = self._network()
         size, overlap, padding = (
             round(seconds * FRAME_RATE)
             for seconds in (self.window_seconds, self.overlap_seconds, self.padding_seconds)
@@ -83,6 +82,35 @@ class Neural(Tokenizer, frozen=True, kw_only=True):
             return np.concatenate(parts)[padding : padding + count]
 
         return encode
+
+    def _network(self) -> Callable[[Floats], Floats]:
+        """ONNX Runtime runs Whisper on a processor, and torch runs all else."""
+        checkpoint = Checkpoint(self.model)
+        if checkpoint.is_whisper_in_safetensors() and not _has_gpu():
+            from qbe_py.tokenizers.neural import onnx_backend
+
+            return onnx_backend.load_network(checkpoint, self.layers, self.precision == "auto")
+        if not installed():
+            raise InputError(
+                f"{self.model}: an encoder other than Whisper in safetensors needs torch and "
+                "transformers. Install qbe with its `neural` extra, as in `pip install '.[neural]'`"
+            )
+        from qbe_py.tokenizers.neural import torch_backend
+
+        return torch_backend.load_network(checkpoint, self.layers, self.precision)
+
+
+def _has_gpu() -> bool:
+    """Importing torch takes seconds, so it is only asked where there is an NVIDIA driver."""
+    if os.environ.get("CUDA_VISIBLE_DEVICES") == "" or not installed():
+        return False
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    import torch
+
+    return torch.cuda.is_available()
 
 
 def overlapping(count: int, size: int, overlap: int) -> list[tuple[slice, slice]]:

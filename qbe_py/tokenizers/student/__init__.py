@@ -18,6 +18,7 @@ WEIGHTS = Path(__file__).with_name("weights.npz")
 
 class Student(Tokenizer, frozen=True, kw_only=True):
     learns: ClassVar[bool] = True
+    listens: ClassVar[bool] = False
 
     distance: Distance = "cosine"
     inline: bool = True

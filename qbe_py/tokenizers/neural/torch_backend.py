@@ -1,8 +1,7 @@
-"""Loading the first layers of a checkpoint, and running them on the best device at hand."""
+"""Running a checkpoint on torch: wav2vec2-family encoders, and any encoder on a GPU."""
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,33 +10,29 @@ import transformers
 
 from qbe_py.arrays import Floats
 from qbe_py.errors import InputError
-from qbe_py.tokenizers.neural import HOP, SAMPLE_RATE, Precision
+from qbe_py.tokenizers.neural import HOP, Precision
+from qbe_py.tokenizers.neural.checkpoint import Checkpoint
+from qbe_py.tokenizers.neural.spectrogram import log_mel
 
 Layers = Callable[[Floats], Sequence[torch.Tensor]]
 """From samples to the input of the first block and the output of each, as (1, frames, width)."""
 
-_WHISPER_LEVEL = 0.05
-"""The root mean square of ordinary speech recordings. Whisper's features depend on the gain."""
 
-
-@cache
 def load_network(
-    name: str, layers: tuple[int, ...], precision: Precision
+    checkpoint: Checkpoint, layers: tuple[int, ...], precision: Precision
 ) -> Callable[[Floats], Floats]:
     """A function from 16 kHz samples to (frames, layers * width) float32."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    config = _fetch(transformers.AutoConfig, name)
+    name, folder = checkpoint.name, str(checkpoint.files.config.parent)
+    config = _loaded(transformers.AutoConfig, folder)
     whisper = config.model_type == "whisper"
     if not whisper and math.prod(getattr(config, "conv_stride", ())) != HOP:
         raise InputError(f"{name}: neither Whisper nor a wav2vec2-family encoder of 20 ms frames")
-    if max(layers) > config.num_hidden_layers:
-        raise InputError(
-            f"{name}: has {config.num_hidden_layers} layers, so no layer {max(layers)}"
-        )
+    checkpoint.check_depth(max(layers), config.num_hidden_layers)
     config.num_hidden_layers = max(layers)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    run = (_whisper if whisper else _wav2vec2)(name, config, device, _dtype(precision, device))
+    run = (_whisper if whisper else _wav2vec2)(folder, config, device, _dtype(precision, device))
 
     def network(samples: Floats) -> Floats:
         # Windows run on threads of their own, which is faster than sharing each among the cores.
@@ -61,21 +56,17 @@ def _dtype(precision: Precision, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def _whisper(name: str, config: Any, device: torch.device, dtype: torch.dtype) -> Layers:
+def _whisper(folder: str, config: Any, device: torch.device, dtype: torch.dtype) -> Layers:
     """The encoder's own `forward` insists on 30 s of input, so its parts are called here."""
     from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
     prefix = {r"^(model\.)?encoder\.": ""}
-    encoder = _weights(WhisperEncoder, name, config, dtype, key_mapping=prefix).to(device)
-    extractor = transformers.WhisperFeatureExtractor(feature_size=config.num_mel_bins)
+    encoder = _weights(WhisperEncoder, folder, config, dtype, key_mapping=prefix).to(device)
     gelu = torch.nn.functional.gelu
 
     def run(samples: Floats) -> list[torch.Tensor]:
-        levelled = samples * (_WHISPER_LEVEL / max(float(samples.std()), 1e-6))
-        mel = extractor(
-            levelled, sampling_rate=SAMPLE_RATE, padding="do_not_pad", return_tensors="pt"
-        )
-        x = gelu(encoder.conv2(gelu(encoder.conv1(mel.input_features.to(device, dtype))))).mT
+        mel = torch.from_numpy(log_mel(samples, config.num_mel_bins)).T[None]
+        x = gelu(encoder.conv2(gelu(encoder.conv1(mel.to(device, dtype))))).mT
         hidden = [(x + encoder.embed_positions.weight[: x.shape[1]]).contiguous()]
         for layer in encoder.layers:
             hidden.append(layer(hidden[-1], None))
@@ -84,8 +75,8 @@ def _whisper(name: str, config: Any, device: torch.device, dtype: torch.dtype) -
     return run
 
 
-def _wav2vec2(name: str, config: Any, device: torch.device, dtype: torch.dtype) -> Layers:
-    model = _weights(transformers.AutoModel, name, config, dtype).to(device)
+def _wav2vec2(folder: str, config: Any, device: torch.device, dtype: torch.dtype) -> Layers:
+    model = _weights(transformers.AutoModel, folder, config, dtype).to(device)
     if getattr(config, "do_stable_layer_norm", False):
         # This norm belongs after the checkpoint's last block, not after the last one that is kept.
         model.encoder.layer_norm = torch.nn.Identity()
@@ -98,26 +89,19 @@ def _wav2vec2(name: str, config: Any, device: torch.device, dtype: torch.dtype) 
     return run
 
 
-def _weights(kind: Any, name: str, config: Any, dtype: torch.dtype, **options: Any) -> Any:
-    model, report = _fetch(
-        kind, name, config=config, dtype=dtype, output_loading_info=True, **options
+def _weights(kind: Any, folder: str, config: Any, dtype: torch.dtype, **options: Any) -> Any:
+    model, report = _loaded(
+        kind, folder, config=config, dtype=dtype, output_loading_info=True, **options
     )
     # transformers fills what is missing with random numbers. Only training uses the mask's vector.
     if missing := set(report["missing_keys"]) - {"masked_spec_embed"}:
-        raise InputError(f"{name}: the checkpoint has no weights for {min(missing)}")
+        raise InputError(f"{folder}: the checkpoint has no weights for {min(missing)}")
     return model.eval()
 
 
-def _fetch(kind: Any, name: str, **options: Any) -> Any:
-    """A copy already on disk comes first: it needs no network, and it is what built the index."""
+def _loaded(kind: Any, folder: str, **options: Any) -> Any:
     try:
-        return kind.from_pretrained(name, local_files_only=True, **options)
-    except (OSError, ValueError):
-        transformers.logging.enable_progress_bar()
-    try:
-        return kind.from_pretrained(name, **options)
+        return kind.from_pretrained(folder, local_files_only=True, **options)
     except (OSError, ValueError) as error:
-        raise InputError(
-            f"{name}: cannot load this encoder: {str(error).splitlines()[0]} "
-            "The system `light` needs no download."
-        ) from error
+        cause = str(error).splitlines()[0]
+        raise InputError(f"{folder}: cannot load this encoder: {cause}") from error

@@ -1,0 +1,115 @@
+"""Running Whisper on ONNX Runtime, from a graph that is built once and kept in the cache."""
+
+import logging
+import os
+import shutil
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from qbe_py.arrays import Floats
+from qbe_py.tokenizers.neural import hub
+from qbe_py.tokenizers.neural.checkpoint import Checkpoint
+from qbe_py.tokenizers.neural.quantisation import calibration_clips
+from qbe_py.tokenizers.neural.spectrogram import log_mel
+
+if TYPE_CHECKING:
+    from qbe_py.tokenizers.neural.whisper_graph import WhisperGraph
+
+_GRAPH_VERSION = 1
+"""Raised when a change of code changes the graph, so that cached ones are not used."""
+_GRAPH = "encoder.onnx"
+_NO_TELEMETRY = "ORT_DISABLE_TELEMETRY"
+
+log = logging.getLogger(__name__)
+
+
+def load_network(
+    checkpoint: Checkpoint, layers: tuple[int, ...], int8: bool
+) -> Callable[[Floats], Floats]:
+    """A function from 16 kHz samples to (frames, layers * width) float32."""
+    key = f"{checkpoint.digest()[:16]}-{'.'.join(map(str, layers))}-{'int8' if int8 else 'float32'}"
+    folder = hub.cache_folder() / "graphs" / f"{key}-{_GRAPH_VERSION}"
+    session = _stored_session(folder) or _new_session(checkpoint, layers, int8, folder)
+    bands = session.get_inputs()[0].shape[1]
+    return lambda samples: session.run(None, {"mel": log_mel(samples, bands)})[0]
+
+
+def _stored_session(folder: Path) -> Any:
+    """The session of the graph in `folder`, or None if that is missing or damaged."""
+    errors = _runtime().capi.onnxruntime_pybind11_state
+    try:
+        return _shared_session(folder)
+    except (errors.NoSuchFile, errors.InvalidProtobuf, errors.Fail, errors.RuntimeException):
+        return None
+
+
+def _new_session(checkpoint: Checkpoint, layers: tuple[int, ...], int8: bool, folder: Path) -> Any:
+    if not _can_write(folder):
+        log.warning(f"{folder}: cannot be written. Set HF_ASSETS_CACHE to a folder that can")
+        with TemporaryDirectory() as scratch:
+            _build(checkpoint, layers, int8, Path(scratch))
+            return _session(Path(scratch))
+    with hub.only_writer(folder):
+        if not _stored_session(folder):  # Another process may have built it meanwhile.
+            _build(checkpoint, layers, int8, folder)
+        return _shared_session(folder)
+
+
+def _can_write(folder: Path) -> bool:
+    return os.access(next(path for path in (folder, *folder.parents) if path.exists()), os.W_OK)
+
+
+def _build(checkpoint: Checkpoint, layers: tuple[int, ...], int8: bool, folder: Path) -> None:
+    from qbe_py.tokenizers.neural.whisper_graph import WhisperGraph
+
+    graph = WhisperGraph(checkpoint, layers)
+    log.info(f"Preparing {checkpoint.name} for its first use")
+    if int8:
+        graph = WhisperGraph(checkpoint, layers, _calibration(graph, folder))
+    graph.save(folder / _GRAPH)
+
+
+def _calibration(graph: "WhisperGraph", folder: Path) -> dict[str, Floats]:
+    """What each layer of a float32 graph is fed, as (frames, channels)."""
+    path = folder / "calibration" / _GRAPH
+    try:
+        graph.save(path, list(graph.layer_inputs.values()))
+        session = _session(path.parent)
+        runs = [session.run(None, {"mel": log_mel(c, graph.bands)}) for c in calibration_clips()]
+    finally:
+        shutil.rmtree(path.parent, ignore_errors=True)
+    return dict(zip(graph.layer_inputs, map(np.concatenate, zip(*runs, strict=True)), strict=True))
+
+
+@cache
+def _shared_session(folder: Path) -> Any:
+    return _session(folder)
+
+
+def _session(folder: Path) -> Any:
+    runtime = _runtime()
+    options = runtime.SessionOptions()
+    # Windows run on threads of their own, which is faster than sharing each among the cores. A
+    # session that has no threads also goes on working in a forked process.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_mem_pattern = False  # It would keep a plan for each length of input.
+    options.log_severity_level = 4  # Errors come as exceptions too.
+    return runtime.InferenceSession(folder / _GRAPH, options, ["CPUExecutionProvider"])
+
+
+@cache
+def _runtime() -> Any:
+    """The module onnxruntime, started without the reports that it would send to its makers."""
+    chosen_by_user = _NO_TELEMETRY in os.environ
+    os.environ.setdefault(_NO_TELEMETRY, "1")
+    try:
+        import onnxruntime
+    finally:
+        if not chosen_by_user:
+            os.environ.pop(_NO_TELEMETRY, None)
+    return onnxruntime
