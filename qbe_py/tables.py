@@ -2,24 +2,52 @@
 
 import csv
 import io
+import json
+import math
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
 from qbe_py.errors import InputError
+from qbe_py.faults import OnFault, report
 
 SEPARATORS = "\t,;| "
 HEADER_WITHIN = 50
 """Lines. Titles and notes may stand above the header."""
+TIMES = {
+    "start": ("start time", "begin", "begin time", "onset", "from", "tmin", "xmin", "tbeg"),
+    "end": ("end time", "stop", "stop time", "offset", "to", "tmax", "xmax", "tend"),
+    "duration": ("dur",),
+}
+"""The columns whose heading may end with a unit, and their usual synonyms."""
+
+# What may follow the name in a time's heading, as `heading_key` leaves it.
+_SECONDS = re.compile(r"(\(?in|\()?(s|secs?|seconds|(h*m+)?ss(ms|msec|m+|s+)?|h+m+s+)?\)?")
+_MILLISECONDS = re.compile(r"(\(?in|\()?(ms|msecs?|millis|millisec(ond)?s?)\)?")
+_PLURAL = re.compile(r"(\(s\))?")
+_OTHER_UNIT = re.compile(r"\(.*|(in)?(min(ute)?s?|samples?|frames?|pal.*|ntsc|smpte|h+m+s+f+)")
+
+
+class Header(NamedTuple):
+    line: int
+    separator: str
+    cells: list[str]
+    places: dict[str, int]
+    """Where each wanted column is among the cells."""
+    milliseconds: set[str]
+    """The times that are headed as being in that unit."""
 
 
 def read_text(path: Path) -> str:
-    """A UTF-8 file in NFC, so that names compare equal wherever they were typed."""
+    """A Unicode file in NFC, so that names compare equal wherever they were typed."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        data = path.read_bytes()
+        # Praat's tables, and Excel's "Unicode text", are UTF-16.
+        text = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: not UTF-8 text. Save it as UTF-8.") from None
@@ -35,66 +63,71 @@ def read_table(
     required: Sequence[str],
     optional: Sequence[str] = (),
     synonyms: Mapping[str, Sequence[str]] = {},
+    *,
+    blanks: bool = False,
+    others: bool = False,
+    on_fault: OnFault = None,
 ) -> pl.DataFrame:
     """The named columns as trimmed strings, and each row's `line` in the file.
 
-    Required cells are never empty. An empty optional cell is null, and an optional column that the
-    file lacks is left out. `synonyms` gives a column's other headings, the preferred ones first.
+    An empty cell is null, which a required column may hold only with `blanks`. An optional column
+    that the file lacks is left out. `synonyms` gives a column's other headings, the preferred ones
+    first. With `others`, the remaining columns follow, named as in `column 3, 'Notes'`.
     """
     text = read_text(path)
-    names = {name: (name, *synonyms.get(name, ())) for name in (*required, *optional)}
-    header, separator, headings = _find_header(path, text, required, names)
-    places = _places(headings, names)
-    for name, place in places.items():
-        if headings.count(headings[place]) > 1:
-            raise InputError(f"{path}, line {header}: two columns are headed '{name}'")
-    for heading in headings:
-        # To ignore "start (ms)" as an unknown column would silently change a row's meaning.
-        for name in (
-            _places([re.sub(r"(\(.*|ms|msec|min|samples)$", "", heading)], names).keys()
-            - places.keys()
-        ):
-            raise InputError(f"{path}, line {header}: unknown unit in the heading of '{name}'")
+    names = {name: synonyms.get(name, ()) for name in (*required, *optional)}
+    header = find_header(path, text, required, names)
+    check_header(path, header, names)
+    separator, width = header.separator, len(header.cells)
 
     # Each copy of the text is dropped at once: the file may hold millions of hits.
-    text = "".join(text.split("\n", header)[header:])
+    text = "".join(text.split("\n", header.line)[header.line :])
     if separator == " ":
         text, separator = re.sub(r'("[^"]*")|[ \t]+', _tab, re.sub(r"(?m)^ +", "", text)), "\t"
-    text = separator.join([*map(str, range(len(headings))), "surplus\n"]) + text
+    text = separator.join([*map(str, range(width)), "surplus\n"]) + text
     data = text.encode()
     del text
-    cells = _cells(path, data, separator, header)
+    cells = _cells(path, data, separator, header.line)
     del data
     for name in cells.columns[:-1]:
         # To look is cheaper than to copy a column that is already trim.
         if cells[name].str.contains(r"^(\s|$)|\s$").any():
             cells = cells.with_columns(pl.col(name).str.strip_chars().replace("", None))
-    refuse(
-        cells,
-        pl.col("surplus").is_not_null(),
-        path,
-        f"more cells than the header's {len(headings)}. Quote a cell that holds the separator.",
-    )
-    table = cells.select(*(pl.nth(place).alias(name) for name, place in places.items()), "line")
-    if table.select(pl.any_horizontal(pl.col(required).is_null()).any()).item():
-        table = table.filter(
-            cells.select(pl.any_horizontal(pl.exclude("line").is_not_null()))[:, 0]
-        )
-        for name in required:
-            refuse(table, pl.col(name).is_null(), path, f"no value for '{name}'")
+    cause = f"more cells than the header's {width}. Quote a cell that holds the separator."
+    cells = refuse(cells, pl.col("surplus").is_not_null(), path, cause, on_fault)
+    if cells.select(pl.nth(header.places[required[0]]).has_nulls()).item():
+        cells = cells.filter(pl.any_horizontal(pl.exclude("line").is_not_null()))
+    columns = {name: pl.nth(place) for name, place in header.places.items()}
+    columns |= {name: in_milliseconds(columns[name]) for name in header.milliseconds}
+    columns["line"] = pl.col("line")
+    for place, heading in enumerate(header.cells if others else ()):
+        if place not in header.places.values():
+            columns[f"column {place + 1}, '{heading.strip()}'"] = pl.nth(place)
+    table = cells.select(**columns)
+    for name in () if blanks else required:
+        table = refuse(table, pl.col(name).is_null(), path, f"no value for '{name}'", on_fault)
     return table
 
 
-def refuse(table: pl.DataFrame, wrong: pl.Expr | pl.Series, path: Path, cause: str) -> None:
-    """Raise for the first row that is `wrong`. `cause` may cite its cells, as `{column}`."""
+def refuse(
+    table: pl.DataFrame,
+    wrong: pl.Expr | pl.Series,
+    path: Path,
+    cause: str,
+    on_fault: OnFault = None,
+) -> pl.DataFrame:
+    """Report each row that is `wrong`, and give the rest. `cause` may cite cells, as `{column}`."""
     rows = table.filter(wrong)
-    if len(rows):
-        row = rows.row(0, named=True)
-        raise InputError(f"{path}, line {row['line']}: {cause.format(**row)}")
+    for row in rows.iter_rows(named=True):
+        report(InputError(f"{path}, line {row['line']}: {cause.format(**row)}"), on_fault)
+    return table.remove(wrong) if len(rows) else table
 
 
-def numbers(table: pl.DataFrame, column: str, path: Path) -> pl.Series:
-    """A column as finite floats, with decimal points or commas. Empty cells stay null."""
+def numbers(table: pl.DataFrame, column: str, path: Path, on_fault: OnFault = None) -> pl.Series:
+    """A column as finite floats, with decimal points or commas.
+
+    Empty cells stay null, and those that `on_fault` is told of become NaN.
+    """
     text = table[column]
     values = text.cast(pl.Float64, strict=False)
     if values.null_count() > text.null_count():
@@ -104,20 +137,42 @@ def numbers(table: pl.DataFrame, column: str, path: Path) -> pl.Series:
             refuse(table, grouped, path, cause)
         values = text.str.replace_many([",", "−"], [".", "-"]).cast(pl.Float64, strict=False)
     wrong = text.is_not_null() & ~values.is_finite().fill_null(False)
-    refuse(table, wrong, path, f"{column} '{{{column}}}' is not a finite number")
-    return values
+    refuse(table, wrong, path, f"{column} '{{{column}}}' is not a finite number", on_fault)
+    return values.set(wrong, math.nan) if wrong.any() else values
 
 
-def seconds(table: pl.DataFrame, column: str, path: Path) -> pl.Series:
-    """A column of times, written as seconds, m:ss or h:mm:ss."""
-    clock = table[column].str.extract_groups(r"^(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d*)?)$")
+def seconds(table: pl.DataFrame, column: str, path: Path, on_fault: OnFault = None) -> pl.Series:
+    """A column of times, written as `1.5`, `1.5 s`, `1500 ms`, m:ss or h:mm:ss. See `numbers`."""
+    text = table[column]
+    clock = text.str.extract_groups(r"^(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d*)?)$")
     hours, minutes, rest = clock.struct.unnest()
-    plain = rest.str.replace(",", ".").fill_null(table[column].str.replace(r"\s*s$", ""))
-    values = numbers(table.with_columns(plain.alias(column)), column, path)
-    refuse(table, values < 0, path, f"{column} '{{{column}}}' is negative")
+    plain = rest.str.replace(",", ".").fill_null(text.str.replace(r"\s*(m?s|sec)$", ""))
+    values = numbers(table.with_columns(plain.alias(column)), column, path, on_fault)
+    negative = (values < 0).fill_null(False)
+    refuse(table, negative, path, f"{column} '{{{column}}}' is negative", on_fault)
     for part, unit in ((hours, 3600), (minutes, 60)):
         values += part.cast(pl.Float64).fill_null(0) * unit
-    return values
+    values = (values / 1000).round(9).zip_with(text.str.ends_with("ms").fill_null(False), values)
+    return values.set(negative, math.nan) if negative.any() else values
+
+
+def with_spans(table: pl.DataFrame, path: Path, on_fault: OnFault = None) -> pl.DataFrame:
+    """The rows whose `TIMES` can be read, with `start` and `end` in seconds, or both null."""
+    table = table.with_columns(pl.lit(None, pl.String).alias(c) for c in TIMES if c not in table)
+    # A duration beside an end is not used, and so is not a fault.
+    table = table.with_columns(pl.when(pl.col("end").is_null()).then("duration"))
+    for name in TIMES:
+        times = seconds(table, name, path, on_fault)
+        table = table.with_columns(times).remove(times.is_nan())
+    start, end = pl.col("start"), pl.col("end")
+    table = table.with_columns(end.fill_null((start + pl.col("duration")).round(9)))
+    cause = "give both start and end, or neither"
+    return refuse(table, start.is_null() != end.is_null(), path, cause, on_fault)
+
+
+def in_milliseconds(cells: pl.Expr) -> pl.Expr:
+    """Cells with the unit that their heading gave, so that `seconds` reads them rightly."""
+    return cells.str.replace(r"^([\d.,]+)$", "${1} ms")
 
 
 def unguarded(cell: str) -> str:
@@ -125,38 +180,27 @@ def unguarded(cell: str) -> str:
     return re.sub(r"^'(?='*[=+\-@])", "", cell)
 
 
-def _heading(cell: str) -> str:
-    """'Start time (s)' and 'start_time' are the same heading."""
-    cell = re.sub(r"[\s_]*[(\[_ ](s|secs?|seconds)[)\]]?$", "", cell.strip().casefold())
-    return re.sub(r"""[\s_.:#"'-]""", "", cell).replace("[", "(")
+def heading_key(cell: str) -> str:
+    """'Start time' and 'start_time' are the same heading."""
+    return re.sub(r"""[\s_.:#"'/-]""", "", cell.casefold()).replace("[", "(").replace("]", ")")
 
 
-def _places(headings: Sequence[str], names: Mapping[str, Sequence[str]]) -> dict[str, int]:
-    places = {}
-    for name, spellings in names.items():
-        found = [heading for heading in map(_heading, spellings) if heading in headings]
-        if found:
-            places[name] = headings.index(found[0])
-    return places
-
-
-def _find_header(
+def find_header(
     path: Path, text: str, required: Sequence[str], names: Mapping[str, Sequence[str]]
-) -> tuple[int, str, list[str]]:
-    """The line, separator and headings of the first line that has every required column."""
-    lines = text[: csv.field_size_limit()].split("\n")[:HEADER_WITHIN]
+) -> Header:
+    """The first line that has every required column. `names` has each column's synonyms."""
+    lines = text[: csv.field_size_limit()].split("\n", HEADER_WITHIN)[:HEADER_WITHIN]
     missing, prose = list(required), None
     for number, line in enumerate(lines, 1):
         for separator in SEPARATORS:
-            cells = next(csv.reader([line], delimiter=separator)) if line else []
-            headings = [_heading(cell) for cell in (line.split() if separator == " " else cells)]
-            places = _places(headings, names)
-            lacking = [name for name in required if name not in places]
+            cells = line.split() if separator == " " else split_line(line, separator)
+            header = _header(number, separator, cells, names)
+            lacking = [name for name in required if name not in header.places]
             if not lacking and separator != " ":
-                return number, separator, headings
+                return header
             # A title may mention every column, so spaces separate only as a last resort.
             if not lacking:
-                prose = number, separator, headings
+                prose = header
             missing = min(missing, lacking, key=len)
     if prose:
         return prose
@@ -166,6 +210,50 @@ def _find_header(
         f"{path}: no column is headed {' or '.join(map(repr, missing))}. "
         f"The table needs a header line with: {', '.join(required)}."
     )
+
+
+def check_header(path: Path, header: Header, names: Mapping[str, Sequence[str]]) -> None:
+    """Refuse a column that is there twice, and a time that is only in a unit that is not read."""
+    keys = [heading_key(cell) for cell in header.cells]
+    where = f"{path}, line {header.line}"
+    for name, place in header.places.items():
+        if keys.count(keys[place]) > 1:
+            raise InputError(f"{where}: two columns are headed '{name}'")
+    for name in names.keys() & TIMES.keys() - header.places.keys():
+        if (other := _place(keys, (name, *names[name]), _OTHER_UNIT)) is not None:
+            raise InputError(
+                f"{where}: unknown unit in the heading '{header.cells[other]}'. "
+                "Give times in seconds, milliseconds or h:mm:ss."
+            )
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator), [])
+
+
+def _header(
+    line: int, separator: str, cells: list[str], names: Mapping[str, Sequence[str]]
+) -> Header:
+    keys = [heading_key(cell) for cell in cells]
+    places, milliseconds = {}, set()
+    for name, synonyms in names.items():
+        spellings = name, *synonyms
+        place = _place(keys, spellings, _SECONDS if name in TIMES else _PLURAL)
+        if place is None and name in TIMES:
+            place = _place(keys, spellings, _MILLISECONDS)
+            milliseconds.add(name)
+        if place is not None:
+            places[name] = place
+    return Header(line, separator, cells, places, milliseconds & places.keys())
+
+
+def _place(keys: Sequence[str], spellings: Sequence[str], ending: re.Pattern[str]) -> int | None:
+    """The first heading that is a spelling followed by `ending`, for the first such spelling."""
+    for spelling in map(heading_key, spellings):
+        for place, key in enumerate(keys):
+            if key.startswith(spelling) and ending.fullmatch(key, len(spelling)):
+                return place
+    return None
 
 
 def _tab(match: re.Match[str]) -> str:

@@ -42,13 +42,13 @@ def test_own_heading_wins_over_a_synonym(tmp_path):
         ("", "is empty"),
         ("term\tpath\na\tb\n", "no column is headed 'file'"),
         ("term,file,file\na,b,c\n", "line 1: two columns"),
-        ("term,file,start (ms)\na,b,1\n", "line 1: unknown unit"),
-        ("term,file,start_ms\na,b,1\n", "line 1: unknown unit"),
+        ("term,file,start (samples)\na,b,1\n", "line 1: unknown unit"),
+        ("term,file,start_frame\na,b,1\n", "line 1: unknown unit"),
         ("term,file\na,b\n\nc\n", "line 4: no value for 'file'"),
         ("term,file,start\na,b,1,5\n", "line 2: more cells"),
         ('term,file\na,b\nc"d,e\nf,g\n', "line 3: a stray quote"),
         ("term,file\nb,é\n".encode("latin-1"), "line 2: not UTF-8"),
-        ("term,file\n".encode("utf-16-le"), "not UTF-8"),
+        (b"PK\3\4\0\0", "not UTF-8"),
     ],
 )
 def test_faults_name_file_line_and_cause(tmp_path, text, message):

@@ -1,80 +1,110 @@
 """ELAN's annotation files (EAF)."""
 
+import re
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
 from qbe_py.annotations import xml
-from qbe_py.annotations.tiers import Interval, Tiers
+from qbe_py.annotations.tiers import Annotations, Interval, Link, Tier
+from qbe_py.audio.discover import VIDEO_SUFFIXES
+from qbe_py.errors import InputError
 
 Span = tuple[float, float]
+"""Milliseconds."""
 
 
-def read_eaf(path: Path) -> Tiers:
-    """Every tier, in seconds of the first file of `linked_media`.
+def read_eaf(path: Path) -> Annotations:
+    """Every tier, in seconds of ELAN's own time line, and the linked media.
 
     Annotations without times of their own divide their parent's span evenly, as ELAN shows them.
+    One that cannot be placed at all is among its tier's faults.
     """
     root = xml.parse(path)
     if root.tag != "ANNOTATION_DOCUMENT":
         raise xml.fault(path, root, "not an ELAN file")
-    origin = 0.0
-    for media in _media(root)[:1]:
-        origin = xml.number(path, media, "TIME_ORIGIN") if media.get("TIME_ORIGIN") else 0.0
-    times = {
-        xml.attribute(path, slot, "TIME_SLOT_ID"): origin + xml.number(path, slot, "TIME_VALUE")
-        for slot in root.iter("TIME_SLOT")
-        if slot.get("TIME_VALUE")
-    }
+    times = {}
+    for slot in root.iter("TIME_SLOT"):
+        with suppress(InputError):
+            times[slot.get("TIME_SLOT_ID", "")] = xml.number(path, slot, "TIME_VALUE")
     spans: dict[str, Span] = {}
-    tiers: Tiers = {}
-    for tier in _parents_first(path, root):
-        spans |= _aligned(path, tier, times)
-        spans |= _referring(path, tier, spans)
-        intervals = tiers.setdefault(xml.attribute(path, tier, "TIER_ID"), [])
-        for annotation in tier.iter("ALIGNABLE_ANNOTATION", "REF_ANNOTATION"):
-            start, end = spans[xml.attribute(path, annotation, "ANNOTATION_ID")]
-            label = annotation.findtext("ANNOTATION_VALUE", "")
-            intervals.append(Interval(start / 1000, end / 1000, label))
-    return tiers
+    estimated: set[str] = set()
+    stated = frozenset(times)
+    for tier in _parents_first(root):
+        _place_aligned(tier, times, stated, spans, estimated)
+        _place_referring(tier, spans, estimated)
+    tiers = [_tier(path, tier, spans, estimated) for tier in root.iter("TIER")]
+    return Annotations(path, tiers, _links(path, root))
 
 
-def linked_media(path: Path) -> list[Path]:
-    """Where the file says that its main recording is: by the relative link, then the absolute."""
-    return [
-        path.parent / spelling.removeprefix("file://").removeprefix("file:")
-        for media in _media(xml.parse(path))[:1]
-        for url in filter(None, (media.get("RELATIVE_MEDIA_URL"), media.get("MEDIA_URL")))
+def media_link(folder: Path, *urls: str, offset: float = 0.0) -> Link:
+    """A link from the URLs that ELAN has for one file, on any system. They start from `folder`."""
+    paths = []
+    for url in urls:
+        place = re.sub(r"(?i)^file:(//localhost)?(/+(?=\.\.?/))?", "", url.replace("\\", "/"))
+        place = re.sub(r"^/+", "/", place)
         # ELAN leaves its links unescaped, and other writers escape them.
-        for spelling in (url, unquote(url))
-    ]
+        paths += [folder / place, folder / unquote(place).replace("\\", "/").replace("\0", "")]
+    return Link(list(dict.fromkeys(paths)), offset, paths[0].suffix.lower() not in VIDEO_SUFFIXES)
 
 
-def _media(root: xml.Element) -> list[xml.Element]:
-    """Sound before video."""
-    return sorted(
-        root.iter("MEDIA_DESCRIPTOR"), key=lambda m: "audio" not in m.get("MIME_TYPE", "")
-    )
+def _links(path: Path, root: xml.Element) -> list[Link]:
+    links = []
+    for media in root.iter("MEDIA_DESCRIPTOR"):
+        urls = [url for name in ("RELATIVE_MEDIA_URL", "MEDIA_URL") if (url := media.get(name))]
+        origin = xml.number(path, media, "TIME_ORIGIN") if media.get("TIME_ORIGIN") else 0.0
+        if urls:
+            links.append(media_link(path.parent, *urls, offset=origin / 1000))
+    # The first versions of ELAN named one file in the header itself.
+    old = [header.get("MEDIA_FILE", "") for header in root.iter("HEADER")]
+    return links or [media_link(path.parent, url) for url in old if url.strip()]
 
 
-def _parents_first(path: Path, root: xml.Element) -> list[xml.Element]:
+def _tier(path: Path, tier: xml.Element, spans: dict[str, Span], estimated: set[str]) -> Tier:
+    name = tier.get("TIER_ID", "")
+    intervals, faults, guesses = [], [], 0
+    for annotation in tier.iter("ALIGNABLE_ANNOTATION", "REF_ANNOTATION"):
+        label = annotation.findtext("ANNOTATION_VALUE", "")
+        if span := spans.get(_id(annotation)):
+            intervals.append(Interval(span[0] / 1000, span[1] / 1000, label))
+            guesses += _id(annotation) in estimated
+        elif label.strip():
+            cause = "has no time. Align it in ELAN"
+            if parent := annotation.get("ANNOTATION_REF"):
+                cause = f"refers to the annotation '{parent}', which is missing or has no time"
+            faults.append(str(xml.fault(path, annotation, f"'{label}' on '{name}' {cause}")))
+    kind, participant = tier.get("LINGUISTIC_TYPE_REF", ""), tier.get("PARTICIPANT", "").strip()
+    return Tier(name, intervals, kind, participant, faults=faults, estimated=guesses)
+
+
+def _id(annotation: xml.Element) -> str:
+    return annotation.get("ANNOTATION_ID") or annotation.getroottree().getpath(annotation)
+
+
+def _parents_first(root: xml.Element) -> list[xml.Element]:
+    """The tiers, ending with those whose parent is missing or circular."""
     children = defaultdict(list)
     for tier in root.iter("TIER"):
         children[tier.get("PARENT_REF") or None].append(tier)
     order = children.pop(None, [])
     for tier in order:
         order.extend(children.pop(tier.get("TIER_ID"), []))
-    for parent, orphans in children.items():
-        raise xml.fault(path, orphans[0], f"the parent tier '{parent}' is missing or circular")
-    return order
+    return order + [tier for orphans in children.values() for tier in orphans]
 
 
-def _aligned(path: Path, tier: xml.Element, times: dict[str, float]) -> dict[str, Span]:
-    """Spans in milliseconds. Adds the times that it gives to unaligned slots to `times`."""
+def _place_aligned(
+    tier: xml.Element,
+    times: dict[str, float],
+    stated: frozenset[str],
+    spans: dict[str, Span],
+    estimated: set[str],
+) -> None:
+    """Add the spans of annotations that lie between time slots, and times for unaligned slots."""
     slots = {
-        annotation: (
-            xml.attribute(path, annotation, "TIME_SLOT_REF1"),
-            xml.attribute(path, annotation, "TIME_SLOT_REF2"),
+        _id(annotation): (
+            annotation.get("TIME_SLOT_REF1", ""),
+            annotation.get("TIME_SLOT_REF2", ""),
         )
         for annotation in tier.iter("ALIGNABLE_ANNOTATION")
     }
@@ -86,32 +116,33 @@ def _aligned(path: Path, tier: xml.Element, times: dict[str, float]) -> dict[str
         if chain[-1] in times:
             step = (times[chain[-1]] - times[first]) / len(chain)
             times |= {slot: times[first] + i * step for i, slot in enumerate(chain[:-1], 1)}
-    spans = {}
-    for annotation, (first, last) in slots.items():
-        if first not in times or last not in times:
-            raise xml.fault(path, annotation, "the annotation has no time. Align it in ELAN.")
-        if times[last] < times[first]:
-            raise xml.fault(path, annotation, "the annotation ends before it starts")
-        spans[xml.attribute(path, annotation, "ANNOTATION_ID")] = times[first], times[last]
-    return spans
+    for name, (first, last) in slots.items():
+        if first in times and last in times:
+            spans[name] = times[first], times[last]
+            if not stated >= {first, last}:
+                estimated.add(name)
 
 
-def _referring(path: Path, tier: xml.Element, parents: dict[str, Span]) -> dict[str, Span]:
+def _place_referring(tier: xml.Element, spans: dict[str, Span], estimated: set[str]) -> None:
+    """Add the spans of annotations that take their time from a parent."""
     children: dict[str, list[xml.Element]] = defaultdict(list)
     for annotation in tier.iter("REF_ANNOTATION"):
-        children[xml.attribute(path, annotation, "ANNOTATION_REF")].append(annotation)
-    spans = {}
+        children[annotation.get("ANNOTATION_REF", "")].append(annotation)
     for parent, siblings in children.items():
-        if parent not in parents:
-            raise xml.fault(path, siblings[0], f"refers to '{parent}', which is missing")
-        names = [xml.attribute(path, sibling, "ANNOTATION_ID") for sibling in siblings]
-        after = {s.get("PREVIOUS_ANNOTATION"): n for s, n in zip(siblings, names, strict=True)}
-        chain: list[str] = []
-        while name := after.pop(chain[-1] if chain else None, None):
-            chain.append(name)
-        start, end = parents[parent]
+        if parent not in spans:
+            continue
+        names = _in_order(siblings)
+        start, end = spans[parent]
         step = (end - start) / len(names)
-        # Some writers omit PREVIOUS_ANNOTATION and rely on the order in the file.
-        for i, name in enumerate(chain if len(chain) == len(names) else names):
-            spans[name] = start + i * step, start + (i + 1) * step
-    return spans
+        spans |= {name: (start + i * step, start + (i + 1) * step) for i, name in enumerate(names)}
+        if len(names) > 1 or parent in estimated:
+            estimated.update(names)
+
+
+def _in_order(siblings: list[xml.Element]) -> list[str]:
+    after = {sibling.get("PREVIOUS_ANNOTATION"): _id(sibling) for sibling in siblings}
+    chain: list[str] = []
+    while name := after.pop(chain[-1] if chain else None, None):
+        chain.append(name)
+    # Some writers omit PREVIOUS_ANNOTATION and rely on the order in the file.
+    return chain if len(chain) == len(siblings) else list(map(_id, siblings))

@@ -9,12 +9,12 @@ from qbe_py.annotations.elan import read_eaf
 from qbe_py.annotations.marks import read_ctm, read_rttm
 from qbe_py.annotations.nist import EXCERPTS
 from qbe_py.annotations.textgrid import read_textgrid
-from qbe_py.annotations.tiers import Interval, choose
+from qbe_py.annotations.tiers import Annotations
 from qbe_py.errors import InputError
 
 LABELS = pl.Schema({**EXCERPTS, "label": pl.String()})
 MARKED = {".ctm": read_ctm, ".rttm": read_rttm}
-TIERED = {".textgrid": read_textgrid, ".eaf": read_eaf}
+TIERED = (".textgrid", ".eaf")
 
 
 def fold(text: str) -> str:
@@ -23,29 +23,24 @@ def fold(text: str) -> str:
 
 
 def read_labels(path: Path, tier: str | None = None) -> pl.DataFrame:
-    """`LABELS` from a CTM, RTTM, TextGrid or EAF file, or from a folder of one of those kinds.
+    """`LABELS` from a CTM, RTTM, TextGrid or EAF file, or from a folder of one of those kinds."""
+    from qbe_py.corpora.labelling import read_labelling
 
-    A TextGrid or EAF labels channel 1 of the recording of its own name, subfolder included.
-    """
-    tables, rows = [], []
-    for file in label_files(path):
-        if read := MARKED.get(file.suffix.lower()):
-            tables.append(read(file))
-        else:
-            recording = labelled_recording(file, path)
-            rows += [(recording, 1, *interval) for interval in read_intervals(file, tier)]
-    return pl.concat([*tables, pl.DataFrame(rows, schema=LABELS, orient="row")])
+    return read_labelling(path, tier).table
+
+
+def read_annotations(path: Path) -> Annotations:
+    """A TextGrid or an EAF."""
+    if path.suffix.lower() == ".eaf":
+        return read_eaf(path)
+    grid = read_textgrid(path)
+    return Annotations(path, grid.tiers, domain=(grid.start, grid.end))
 
 
 def labelled_recording(file: Path, given: Path) -> str:
     """The recording that a TextGrid or EAF labels, when it is `given` or lies in that folder."""
     name = file.name if file == given else file.relative_to(given).as_posix()
     return normalize("NFC", name.rpartition(".")[0])
-
-
-def read_intervals(path: Path, tier: str | None = None) -> list[Interval]:
-    """The labelled intervals of a tier of a TextGrid or EAF file."""
-    return choose(path, TIERED[path.suffix.lower()](path), tier)
 
 
 def label_files(path: Path) -> list[Path]:

@@ -21,10 +21,11 @@ _SAFE: dict[str, Any] = {
 }
 
 
-def parse(path: Path) -> Element:
-    """The root of a whole document."""
+def parse(path: Path, comments: bool = False) -> Element:
+    """The root of a whole document. `comments` keeps those, and processing instructions."""
+    options: dict[str, Any] = _SAFE | {"remove_comments": not comments, "remove_pis": not comments}
     with _reporting(path), path.open("rb") as file:
-        root = etree.parse(file, etree.XMLParser(**_SAFE)).getroot()
+        root = etree.parse(file, etree.XMLParser(**options)).getroot()
     _refuse_entities(path, root)
     return root
 

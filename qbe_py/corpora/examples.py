@@ -1,32 +1,33 @@
-"""Spoken examples as people name them: files, spans, and tables of either."""
+"""Spoken examples as people name them: files and spans, and the queries that they make."""
 
+import logging
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cache
 from os.path import abspath, isfile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from unicodedata import normalize
 
-import polars as pl
 from msgspec.structs import replace
 
 from qbe_py.audio.clip import Clip, Query
 from qbe_py.audio.decode import probe
 from qbe_py.audio.discover import find_recordings
 from qbe_py.corpora.names import Names
-from qbe_py.corpora.split import child
 from qbe_py.errors import InputError
-from qbe_py.tables import numbers, read_table, refuse, seconds, unguarded
+from qbe_py.tables import TIMES
+
+log = logging.getLogger(__name__)
 
 SYNONYMS = {
-    "term": ("word", "keyword", "label", "text", "annotation", "query", "name"),
+    "term": ("word", "keyword", "label", "text", "annotation", "terms", "words", "query", "name"),
     "file": ("path", "file name", "file path", "audio", "audio file", "wav", "sound", "recording"),
     "query": ("query id", "id", "name"),
-    "start": ("start time", "begin", "begin time", "onset", "from", "tmin", "xmin", "tbeg"),
-    "end": ("end time", "stop", "stop time", "offset", "to", "tmax", "xmax", "tend"),
-    "duration": ("dur",),
+    **TIMES,
     "channel": ("chan",),
+    "mark": (),
+    "score": (),
 }
 OVERRUN = 0.05
 """Seconds by which a span may pass the end of its file: decoders and editors round differently."""
@@ -34,121 +35,124 @@ OVERRUN = 0.05
 _TIME = r"(?:\d+:){0,2}(?:\d+(?:[.,]\d*)?|\.\d+)"
 _SPAN = re.compile(rf"(.+)@\s*({_TIME})\s*[-–]\s*({_TIME})")
 
+Mark = Literal["", "right", "wrong"]
 
-class Example(NamedTuple):
-    term: str
-    clip: Clip
+
+class Labelled(NamedTuple):
+    """A row of a table, or an interval of a tier."""
+
+    text: str
+    """Empty in a row that has no label."""
+    clip: Clip | None
+    """None in a row that names no file."""
+    where: str
+    """The file and the line, or the label and the time, to begin a message with."""
+    mark: Mark = ""
+    tier: str | None = None
+    """The name of an interval's tier."""
 
 
 class Finder:
-    """Turns a file's or a span's name into a clip: from a folder, or else from an archive."""
+    """Turns a file's or a span's name into a clip: from a folder, or else from archives."""
 
-    def __init__(self, folder: Path, archive: Names, channel: int | None) -> None:
-        self.folder, self.archive, self.channel = folder, archive, channel
+    def __init__(self, folder: Path, archives: Sequence[Names], channel: int | None) -> None:
+        self.folder, self.archives, self.channel = folder, archives, channel
+        self.probe = cache(probe)
+        self._folders_told: set[str] = set()
 
     def file(self, name: str, where: str) -> Clip | None:
         for spelling in (name, slashed := name.replace("\\", "/"), normalize("NFD", slashed)):
             path = self.folder / spelling
             if isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
                 return find_recordings(path)[0]
-        return self.archive.find(name, where)
+        found = (archive.find(name, where) for archive in self.archives)
+        return next(filter(None, found), None) or self._moved(slashed, where)
 
-    def clip(self, spec: str, where: str) -> Clip:
-        """`spec` is a file or `file@start-end`. A file that has such a name comes first."""
+    def _moved(self, path: str, where: str) -> Clip | None:
+        """The recording that was at `path`, before its folder moved or was renamed."""
+        for archive in self.archives:
+            found = archive.namesake([path], where)
+            if found and (found.fits or found.shared > 1):
+                folder = path.rpartition("/")[0]
+                if not found.moved and folder not in self._folders_told:
+                    self._folders_told.add(folder)
+                    log.warning(
+                        f"{where}: there is no {path}. {found.clip.path} is taken for it, and so "
+                        "are the namesakes of other files of that folder"
+                    )
+                return found.clip
+        return None
+
+    def named(self, spec: str, where: str) -> Clip:
+        """A file or `file@start-end`, not yet checked. A file that has such a name comes first."""
         if clip := self.file(spec, where):
-            return self.cut(clip, 0.0, None, where)
+            return replace(clip, start=0.0, end=None)
         span = _SPAN.fullmatch(spec)
         name = span[1] if span else spec
         if span and (clip := self.file(name, where)):
             start, end = _clock(span[2]), _clock(span[3])
-            clip = replace(clip, name=f"{clip.name}@{span[2]}-{span[3]}")
-            return self.cut(clip, start, end, where)
+            return replace(clip, name=f"{clip.name}@{span[2]}-{span[3]}", start=start, end=end)
         hint = " A span is written talk.wav@12.3-13.1." if "@" in name else ""
         folder = abspath(self.folder)  # noqa: PTH100
         raise InputError(f"{where}: no file or recording '{name}' (looked from {folder}).{hint}")
 
-    def cut(
-        self, clip: Clip, start: float, end: float | None, where: str, channel: int | None = None
-    ) -> Clip:
-        """A span of the clip's file, checked against that file."""
-        if end is not None and end <= start:
-            raise InputError(f"{where}: the end, {end:g} s, is not after the start, {start:g} s")
-        info = probe(Path(clip.path))
-        if start >= info.duration or (end or 0) > info.duration + OVERRUN:
+    def checked(self, clip: Clip, where: str, channel: int | None = None) -> Clip:
+        """The clip on the channel that applies, if its file holds that span and channel."""
+        check_order(clip, where)
+        try:
+            info = self.probe(Path(clip.path))
+        except InputError as error:
+            raise InputError(f"{where}: {error}" if clip.end else str(error)) from None
+        if clip.start >= info.duration or (clip.end or 0) > info.duration + OVERRUN:
             raise InputError(
-                f"{where}: {max(start, end or 0):g} s is past the end of {clip.path}, "
+                f"{where}: {max(clip.start, clip.end or 0):g} s is past the end of {clip.path}, "
                 f"which lasts {info.duration:g} s"
             )
         # A channel chosen for a stereo archive does not apply to a mono example.
         channel = channel or (self.channel or clip.channel if info.channels > 1 else None)
         if channel and channel > info.channels:
             raise InputError(f"{where}: {clip.path} has no channel {channel}")
-        return replace(clip, start=start, end=end, channel=channel)
+        return replace(clip, channel=channel)
 
 
-class _TableFinder(Finder):
-    """Also looks in the folder `queries` beside a table, ahead of the archive."""
-
-    @cached_property
-    def _spoken(self) -> Names:
-        try:
-            return Names(find_recordings(child(self.folder, "queries") or self.folder / "queries"))
-        except InputError:
-            return Names(())
-
-    def file(self, name: str, where: str) -> Clip | None:
-        exact = isfile(self.folder / name)  # noqa: PTH113
-        return (None if exact else self._spoken.find(name, where)) or super().file(name, where)
+def check_order(clip: Clip, where: str) -> None:
+    if clip.end is not None and clip.end <= clip.start:
+        raise InputError(
+            f"{where}: the end, {clip.end:g} s, is not after the start, {clip.start:g} s"
+        )
 
 
-def read_examples(path: Path, archive: Names, channel: int | None = None) -> list[Example]:
-    """The rows of a query table. A clip is named by its `query` cell, or else as its file is."""
-    table = read_table(path, ["term"], list(SYNONYMS)[1:], SYNONYMS)
-    if "file" not in table and "query" not in table:
-        raise InputError(f"{path}: no column is headed 'file'")
-    if table.is_empty():
-        raise InputError(f"{path}: lists no queries")
-    if "file" in table and "query" in table and table["query"].equals(table["term"]):
-        table = table.drop("query")
-    table = table.with_columns(pl.lit(None, pl.String).alias(c) for c in SYNONYMS if c not in table)
-    start, end, duration = (seconds(table, name, path) for name in ("start", "end", "duration"))
-    end = end.fill_null(start + duration)
-    refuse(table, start.is_null() != end.is_null(), path, "give both start and end, or neither")
-    channels = numbers(table, "channel", path)
-    refuse(table, (channels < 1) | (channels % 1 != 0), path, "channels are counted from 1")
-    table = table.with_columns(start, end, channels, file=pl.coalesce("file", "query"))
-    refuse(table, pl.col("file").is_null(), path, "no value for 'file'")
-
-    finder, examples = _TableFinder(path.parent, archive, channel), []
-    for row in table.iter_rows(named=True):
-        where = f"{path}, line {row['line']}"
-        clip = finder.clip(unguarded(row["file"]), where)
-        span = clip.start, clip.end
-        if row["start"] is not None:
-            if clip.end is not None:
-                raise InputError(f"{where}: times are given both after the file and in columns")
-            span = row["start"], row["end"]
-            clip = replace(clip, name=span_name(clip, row["start"], row["end"]))
-        clip = finder.cut(clip, *span, where, row["channel"] and int(row["channel"]))
-        term = " ".join(unguarded(row["term"]).split())
-        examples.append(Example(term, replace(clip, name=row["query"] or clip.name)))
-    return examples
+def span_of(clip: Clip, start: float, end: float) -> Clip:
+    return replace(clip, name=span_name(clip, start, end), start=start, end=end)
 
 
 def span_name(clip: Clip, start: float, end: float) -> str:
     return f"{clip.name}@{round(start, 3)}-{round(end, 3)}"
 
 
-def merge(examples: Iterable[Example], key: Callable[[str], str] = str) -> list[Query]:
-    """One query a term, named as the term was first spelled. A repeated example counts once."""
-    terms: dict[str, list[Example]] = {}
-    for example in examples:
-        terms.setdefault(key(example.term), []).append(example)
-    return [Query(same[0].term, _distinct([e.clip for e in same])) for same in terms.values()]
+def merge(
+    rows: Iterable[Labelled], key: Callable[[str], str] = str, spelled: bool = False
+) -> list[Query]:
+    """One query a term, named as the term was first spelled.
+
+    The term is its spelling too if a row of it has no clip, or with `spelled`.
+    """
+    terms: dict[str, list[Labelled]] = {}
+    for row in rows:
+        terms.setdefault(key(row.text), []).append(row)
+    return [_query(same, spelled) for same in terms.values()]
 
 
-def _distinct(clips: Sequence[Clip]) -> tuple[Clip, ...]:
-    return tuple({replace(clip, name=""): clip for clip in clips}.values())
+def _query(rows: Sequence[Labelled], spelled: bool) -> Query:
+    term = rows[0].text
+    # A repeated clip counts once, and of two marks on it the later holds.
+    latest = {(replace(r.clip, name=""), bool(r.mark)): (r.clip, r.mark) for r in rows if r.clip}
+
+    def marked(wanted: Mark) -> tuple[Clip, ...]:
+        return tuple(clip for clip, mark in latest.values() if mark == wanted)
+
+    spelling = term if spelled or not all(row.clip for row in rows) else ""
+    return Query(term, marked(""), spelling, marked("right"), marked("wrong"))
 
 
 def _clock(text: str) -> float:

@@ -11,10 +11,12 @@ from msgspec.structs import replace
 from qbe_py.annotations import labels
 from qbe_py.audio.clip import Clip, Query
 from qbe_py.audio.discover import find_recordings
-from qbe_py.corpora.examples import SYNONYMS, Example, merge, read_examples
+from qbe_py.corpora.examples import SYNONYMS, Labelled, merge
+from qbe_py.corpora.labelling import read_labelling
 from qbe_py.corpora.layouts import Folder
 from qbe_py.corpora.manifest import Manifest
 from qbe_py.corpora.names import Names
+from qbe_py.corpora.queries import read_terms
 from qbe_py.corpora.reference import Reference
 from qbe_py.corpora.split import Split, child, markers, whole_excerpts
 from qbe_py.errors import InputError
@@ -32,7 +34,7 @@ _USUAL = {
 class _Parts(NamedTuple):
     recordings: list[Clip]
     names: Names
-    examples: list[Example]
+    examples: list[Labelled]
     queries: Path | None
     words: Path | None
     phones: Path | None
@@ -51,8 +53,9 @@ def read(corpus: Folder, root: Path, split: str) -> Split:
         queries = merge(parts.examples, labels.fold)
         terms = {query.name: query.name for query in queries}
     else:
-        queries = [Query(clip.name, (clip,)) for _, clip in parts.examples]
-        terms = {clip.name: term for term, clip in parts.examples}
+        examples = [(row.text, row.clip) for row in parts.examples if row.clip]
+        queries = [Query(clip.name, (clip,)) for _, clip in examples]
+        terms = {clip.name: term for term, clip in examples}
         for name, count in Counter(query.name for query in queries).most_common(1):
             if count > 1:
                 raise InputError(f"{parts.queries}: {count} rows are the query '{name}'")
@@ -79,10 +82,11 @@ def _locate(corpus: Folder, root: Path, split: str) -> _Parts:
     names = Names(recordings)
     examples = []
     if queries and queries.is_dir():
-        examples = [Example(clip.name.split("/")[0], clip) for clip in find_recordings(queries)]
+        clips = find_recordings(queries)
+        examples = [Labelled(clip.name.split("/")[0], clip, clip.path) for clip in clips]
     elif queries:
-        examples = read_examples(queries, names, corpus.channel)
-    whole = {clip.path for _, clip in examples if clip.end is None}
+        examples = _examples(queries, names, corpus.channel)
+    whole = {row.clip.path for row in examples if row.clip and row.clip.end is None}
     if audio == folder:
         # Without a folder of their own, examples lie loose among the recordings.
         recordings = [clip for clip in recordings if clip.path not in whole]
@@ -109,6 +113,15 @@ def _locate(corpus: Folder, root: Path, split: str) -> _Parts:
         found["speakers"],
         markers(folder, root),
     )
+
+
+def _examples(path: Path, names: Names, channel: int | None) -> list[Labelled]:
+    """The spoken examples of a corpus's queries. A benchmark takes no marks, and skips no row."""
+    rows = read_terms(path, names, None, channel)
+    for row in rows:
+        if row.clip is None:
+            raise InputError(f"{row.where}: no value for 'file', and none in a folder `queries`")
+    return [row._replace(mark="") for row in rows if row.mark != "wrong"]
 
 
 def _loose_words(folder: Path) -> Path | None:
@@ -142,15 +155,9 @@ def _split_folder(root: Path, split: str) -> Path:
 
 def _labels(path: Path, tier: str | None, parts: _Parts, channel: int | None) -> pl.DataFrame:
     """Labels under the recordings' own names, on the channel that is searched."""
-    table = labels.read_labels(path, tier)
+    table, grids = read_labelling(path, tier, parts.names)
     if channel and table["channel"].n_unique() > 1:
         table = table.filter(pl.col("channel") == channel)
-    # An annotation file with no labels still says that its recording was gone through.
-    grids = [
-        labels.labelled_recording(file, path)
-        for file in labels.label_files(path)
-        if file.suffix.lower() in labels.TIERED
-    ]
     found = {name: parts.names.find(name, path) for name in grids or table["recording"].unique()}
     known = {name: clip.name for name, clip in found.items() if clip}
     bare = sorted({clip.name for clip in parts.recordings} - set(known.values()))

@@ -1,8 +1,12 @@
 """Matching the names in label files and tables to recordings."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from pathlib import Path, PurePosixPath
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
 
 from qbe_py.annotations.labels import fold
 from qbe_py.audio.clip import Clip
@@ -10,28 +14,122 @@ from qbe_py.audio.discover import AUDIO_SUFFIXES
 from qbe_py.errors import InputError
 
 
+class Namesake(NamedTuple):
+    """A recording that has the name of a file that is not where it was said to be."""
+
+    clip: Clip
+    shared: int
+    """How many parts the two paths end with alike: 1 is the name alone, 2 its folder too."""
+
+    @property
+    def fits(self) -> bool:
+        """Whether the old path ends with the recording's whole name, subfolders included."""
+        return self.shared > self.clip.name.count("/")
+
+    @property
+    def moved(self) -> bool:
+        """Whether it is plainly the same file, in a folder that has moved."""
+        return self.fits and self.shared > 1
+
+
+class _Path(NamedTuple):
+    """In the form in which paths are compared."""
+
+    parts: tuple[str, ...]
+    """The folders and the stem."""
+    suffix: str
+
+    @classmethod
+    def of(cls, path: str) -> "_Path":
+        *folders, name = fold(path.replace("\\", "/")).split("/")
+        stem, dot, extension = name.rpartition(".")
+        if not stem or dot + extension not in AUDIO_SUFFIXES:
+            stem, extension = name, ""
+        return cls((*(folder for folder in folders if folder not in ("", ".")), stem), extension)
+
+    def shared(self, other: "_Path") -> int:
+        pairs = zip(reversed(self.parts), reversed(other.parts), strict=False)
+        return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+
 class Names:
     """Finds a clip by its name, or by the end of its path in any case, less the extension."""
 
     def __init__(self, clips: Iterable[Clip]) -> None:
         self._exact = {clip.name: clip for clip in clips}
-        self._by_stem: dict[str, list[tuple[Clip, PurePosixPath]]] = defaultdict(list)
-        for clip in self._exact.values():
-            path = PurePosixPath(fold(clip.path))
-            self._by_stem[path.stem].append((clip, path))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._exact
 
     def find(self, name: str, where: str | Path) -> Clip | None:
         """Raises, citing `where`, if the name fits several files."""
         if name in self._exact:
             return self._exact[name]
-        path = PurePosixPath(fold(name.replace("\\", "/")))
-        parts = (path.with_suffix("") if path.suffix in AUDIO_SUFFIXES else path).parts
-        found = [
-            (clip, full)
-            for clip, full in self._by_stem.get(parts[-1] if parts else "", ())
-            if full.with_suffix("").parts[-len(parts) :] == parts
+        path = _Path.of(name)
+        nearest = [found for found in self._nearest([path]) if found.shared == len(path.parts)]
+        return _only(nearest, name, where).clip if nearest else None
+
+    def at(self, path: str) -> Clip | None:
+        """The recording that is the file at this path."""
+        for clip, _ in self._by_stem.get(_Path.of(path).parts[-1], ()):
+            with suppress(OSError):
+                if clip.path == path or Path(clip.path).samefile(path):
+                    return clip
+        return None
+
+    def namesake(self, places: Sequence[str], where: str | Path) -> Namesake | None:
+        """The recording whose path ends most as one of a file's old `places` does.
+
+        `day2/talk` is never taken for `day1/talk.wav` in an archive that has both folders.
+        Raises if several are as near.
+        """
+        paths = [_Path.of(place) for place in places]
+        nearest = self._nearest(paths)
+        nearest = [found for found in nearest if found.fits] or nearest
+        if not nearest:
+            return None
+        # The folder at which each old path parts from the namesake's.
+        differing = {folder for path in paths for folder in path.parts[: -nearest[0].shared][-1:]}
+        elsewhere = (differing & self._folders) - set(_Path.of(nearest[0].clip.name).parts)
+        if elsewhere and not nearest[0].moved:
+            return None
+        return _only(nearest, places[0], where)
+
+    def fitting(self, places: Sequence[str]) -> Clip | None:
+        """The recording with whose whole name one of the `places` ends."""
+        nearest = self._nearest([_Path.of(place) for place in places])
+        return next((found.clip for found in nearest if found.fits), None)
+
+    def _nearest(self, paths: Sequence[_Path]) -> list[Namesake]:
+        """The recordings that share most with a path. Its own extension settles a tie."""
+        candidates = [
+            ((own.shared(path), own.suffix == path.suffix), clip)
+            for path in paths
+            for clip, own in self._by_stem.get(path.parts[-1], ())
         ]
-        found = [(clip, full) for clip, full in found if full.name == path.name] or found
-        if len(found) > 1:
-            raise InputError(f"{where}: '{name}' may be {found[0][0].path} or {found[1][0].path}")
-        return found[0][0] if found else None
+        best = max((likeness for likeness, _ in candidates), default=(0, False))
+        clips = dict.fromkeys(clip for likeness, clip in candidates if likeness == best)
+        return [Namesake(clip, best[0]) for clip in clips]
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[tuple[Clip, _Path]]]:
+        by_stem = defaultdict(list)
+        for clip in self._exact.values():
+            path = _Path.of(clip.path)
+            if not path.suffix and "." in path.parts[-1] and "." not in clip.name:
+                path = _Path.of(
+                    clip.path.rpartition(".")[0]
+                )  # A file of any extension may be given.
+            by_stem[path.parts[-1]].append((clip, path))
+        return by_stem
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        """The names of the archive's subfolders."""
+        return {part for name in self._exact for part in _Path.of(name).parts[:-1]}
+
+
+def _only(found: Sequence[Namesake], name: str, where: str | Path) -> Namesake:
+    if len(found) > 1:
+        raise InputError(f"{where}: '{name}' may be {found[0].clip.path} or {found[1].clip.path}")
+    return found[0]

@@ -2,20 +2,20 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from os.path import isdir
+from os.path import isdir, isfile
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from qbe_py.annotations.elan import linked_media
-from qbe_py.annotations.labels import TIERED, fold, read_intervals
+from qbe_py.annotations.labels import TIERED
+from qbe_py.annotations.words import split_words
 from qbe_py.audio.clip import Clip, Query
-from qbe_py.audio.discover import AUDIO_SUFFIXES, find_recordings
-from qbe_py.corpora.examples import Example, Finder, merge, read_examples, span_name
+from qbe_py.audio.discover import find_recordings
+from qbe_py.corpora.annotated import read_annotated
+from qbe_py.corpora.examples import Finder, Labelled, merge
 from qbe_py.corpora.names import Names
 from qbe_py.errors import InputError
+from qbe_py.faults import OnFault, report, reporting
 
-_TABLES = (".tsv", ".csv", ".txt", ".tab")
+TABLES = (".tsv", ".csv", ".txt", ".tab", ".table")
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
@@ -24,31 +24,63 @@ def parse_queries(
     tier: str | None = None,
     channel: int | None = None,
     archive: Mapping[str, Clip] = {},
+    *,
+    spelled: bool = False,
+    on_fault: OnFault = None,
 ) -> list[Query]:
     """Queries with distinct names, from files, folders, spans, tables and annotation tiers.
 
     A file or span is a query of its own. Rows and intervals make one query a term, after those.
     `archive` holds the searched recordings by name, so that a span can name one of them.
+    With `spelled` each term is its query's spelling too, as it always is in a row with no file.
+
+    `on_fault` is told of a bad row, interval or file, and the rest go on. An argument that names
+    nothing is an error all the same, so that a slip of the keys does not wait for a search.
     """
     names = Names(archive.values())
-    finder = Finder(Path(), names, channel)
+    finder = Finder(Path(), [names], channel)
     clips: list[Clip] = []
-    examples: list[Example] = []
+    rows: list[Labelled] = []
+    # With no other argument to go on with, the fault itself is the best message.
+    on_bad_argument = on_fault if len(specs) > 1 else None
     for spec in specs:
         path = Path(spec)
         kind = path.suffix.lower()
         if isdir(spec):  # noqa: PTH112 (Path("") would be the working folder)
-            clips += [finder.cut(clip, 0.0, None, spec) for clip in find_recordings(path)]
-        elif kind in _TABLES:
-            examples += read_examples(path, names, channel)
-        elif kind in TIERED:
-            examples += _tier_examples(path, tier, Finder(path.parent, names, channel))
+            for clip in find_recordings(path):
+                with reporting(on_fault):
+                    clips.append(finder.checked(clip, spec))
+        elif kind in (*TABLES, *TIERED):
+            with reporting(on_bad_argument if isfile(spec) else None):  # noqa: PTH113
+                rows += read_terms(path, names, tier, channel, on_fault)
         elif kind in _WORKBOOKS:
             raise InputError(f"{path}: save the sheet as CSV (UTF-8), and give that file")
         else:
-            clips.append(finder.clip(spec, f"query {spec}"))
-    terms = merge(examples)
+            clip = finder.named(spec, f"query {spec}")
+            with reporting(on_bad_argument):
+                clips.append(finder.checked(clip, f"query {spec}"))
+    terms = merge(rows, spelled=spelled)
     return [*_own_queries(list(dict.fromkeys(clips)), [query.name for query in terms]), *terms]
+
+
+def read_terms(
+    path: Path, archive: Names, tier: str | None, channel: int | None, on_fault: OnFault = None
+) -> list[Labelled]:
+    """The rows of a query table or the intervals of a tier, each with its term."""
+    faults: list[InputError] = []
+    rows = read_annotated(path, archive, tier, channel, faults.append)
+    if not rows and not faults:
+        raise InputError(f"{path}: lists no queries: it has no rows or labelled intervals")
+    faults += [InputError(f"{row.where}: no value for 'term'") for row in rows if not row.text]
+    for fault in faults:
+        report(fault, on_fault)
+    return [row._replace(text=_term(row.text)) if row.tier else row for row in rows if row.text]
+
+
+def _term(label: str) -> str:
+    """A label without the punctuation of its sentence. A final colon may mark a long vowel."""
+    words = split_words(label)
+    return " ".join(words) if words and not label.endswith(":") else label
 
 
 def _own_queries(clips: Sequence[Clip], terms: Sequence[str]) -> list[Query]:
@@ -67,41 +99,3 @@ def _own_queries(clips: Sequence[Clip], terms: Sequence[str]) -> list[Query]:
             )
         queries[name] = Query(name, (clip,))
     return list(queries.values())
-
-
-def _tier_examples(path: Path, tier: str | None, finder: Finder) -> list[Example]:
-    intervals = read_intervals(path, tier)
-    if not intervals:
-        raise InputError(f"{path}: the tier has no labelled intervals")
-    media = _media(path, finder)
-    return [
-        Example(
-            label,
-            finder.cut(
-                replace(media, name=span_name(media, start, end)),
-                start,
-                end,
-                f"{path}, '{label}' at {start:g} s",
-            ),
-        )
-        for start, end, label in intervals
-    ]
-
-
-def _media(path: Path, finder: Finder) -> Clip:
-    """The recording that an EAF links to, or else the one named as its link or as the file is."""
-    links = linked_media(path) if path.suffix.lower() == ".eaf" else []
-    for link in links:
-        if link.is_file():
-            return find_recordings(link)[0]
-    beside = sorted(file for file in path.parent.iterdir() if file.suffix.lower() in AUDIO_SUFFIXES)
-    for file in [*links, path]:
-        # Beside a video or an MP3, the WAV of the same name is what was annotated.
-        same = [audio for audio in beside if fold(audio.stem) == fold(file.stem)]
-        if same:
-            return find_recordings(min(same, key=lambda audio: audio.suffix.lower() != ".wav"))[0]
-        if clip := finder.archive.find(file.stem, path):
-            return clip
-    raise InputError(
-        f"{path}: cannot find its recording. Put audio named '{[*links, path][0].stem}' beside it."
-    )

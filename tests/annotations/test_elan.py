@@ -1,6 +1,8 @@
+from pathlib import Path
+
 import pytest
 
-from qbe_py.annotations.elan import read_eaf
+from qbe_py.annotations.elan import media_link, read_eaf
 from qbe_py.errors import InputError
 from support.layouts import write_text
 
@@ -38,25 +40,47 @@ def document():
 
 
 def test_unaligned_and_referring_annotations_divide_their_parents(tmp_path):
-    tiers = read_eaf(write_text(tmp_path / "a.eaf", document()))
-    assert {name: sorted(tier) for name, tier in tiers.items()} == {
-        "sentence": [(1, 4, "a")],
-        "words": [(1, 2, "b"), (2, 3, "c"), (3, 4, "d")],
-        "morphs": [(2, 2.5, "e"), (2.5, 3, "f")],
-        "gloss": [(2.5, 3, "g")],
+    eaf = read_eaf(write_text(tmp_path / "a.eaf", document()))
+    assert {tier.name: tier.labelled() for tier in eaf.tiers} == {
+        "sentence": [(0.5, 3.5, "a")],
+        "words": [(0.5, 1.5, "b"), (1.5, 2.5, "c"), (2.5, 3.5, "d")],
+        "morphs": [(1.5, 2, "e"), (2, 2.5, "f")],
+        "gloss": [(2, 2.5, "g")],
     }
+    assert [tier.estimated for tier in eaf.tiers] == [1, 0, 3, 2]
+    assert eaf.links == [([tmp_path / "a.wav"], 0.5, True)]
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "message"),
+    ("old", "new", "faulty", "message"),
     [
-        (' TIME_VALUE="3500"', "", "line 5: the annotation has no time"),
-        ('"3500"', '"100"', "line 5: the annotation ends before"),
-        ('ANNOTATION_REF="f"', 'ANNOTATION_REF="z"', "line 4: refers to 'z'"),
-        ('PARENT_REF="words"', 'PARENT_REF="gloss"', "line 4: .* circular"),
-        ("</TIME_ORDER>", "", "malformed XML"),
+        (' TIME_VALUE="3500"', "", "gloss sentence words morphs", "5: 'a' on 'sentence' has no"),
+        ('ANNOTATION_REF="f"', 'ANNOTATION_REF="z"', "gloss", "4: 'g' on 'gloss' refers to"),
+        ('ANNOTATION_REF="c"', 'ANNOTATION_REF="g"', "gloss morphs", "'e' on 'morphs' refers"),
     ],
 )
-def test_faults(tmp_path, old, new, message):
-    with pytest.raises(InputError, match=message):
-        read_eaf(write_text(tmp_path / "a.eaf", document().replace(old, new)))
+def test_a_fault_stays_on_its_tiers(tmp_path, old, new, faulty, message):
+    tiers = read_eaf(write_text(tmp_path / "a.eaf", document().replace(old, new))).tiers
+    assert [tier.name for tier in tiers if tier.faults] == faulty.split()
+    assert all(tier.intervals for tier in tiers if not tier.faults)
+    assert any(message in fault for tier in tiers for fault in tier.faults)
+
+
+def test_malformed_xml(tmp_path):
+    with pytest.raises(InputError, match="malformed XML"):
+        read_eaf(write_text(tmp_path / "a.eaf", document().replace("</TIME_ORDER>", "")))
+
+
+@pytest.mark.parametrize(
+    ("url", "place"),
+    [
+        (r"file:///C:\field\talk.wav", "/C:/field/talk.wav"),
+        ("file://server/share/talk.wav", "/server/share/talk.wav"),
+        ("file://localhost/Users/ann/talk.wav", "/Users/ann/talk.wav"),
+        ("file:/./talk.wav", "notes/talk.wav"),
+        ("file:../a%20b/talk.wav", "notes/../a b/talk.wav"),
+        (r"..\audio\talk.wav", "notes/../audio/talk.wav"),
+    ],
+)
+def test_links_from_any_system(url, place):
+    assert Path(place) in media_link(Path("notes"), url).paths

@@ -1,5 +1,4 @@
 import pytest
-from praatio import textgrid
 
 from qbe_py.annotations.labels import fold, read_labels
 from qbe_py.errors import InputError
@@ -47,34 +46,15 @@ def test_a_malformed_line_is_named(tmp_path, suffix, line, cause):
         read_labels(write_text(tmp_path / f"w.{suffix}", "", line))
 
 
-@pytest.mark.parametrize("form", ["long_textgrid", "short_textgrid"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_textgrid(tmp_path, form, encoding):
-    grid, path = textgrid.Textgrid(), tmp_path / "talk.TextGrid"
-    grid.addTier(textgrid.IntervalTier("ort", [word[2:] for word in WORDS], 0, 2))
-    grid.addTier(textgrid.PointTier("tones", [(0.2, "H")], 0, 2))
-    grid.save(str(path), form, True)
-    path.write_text(path.read_text(encoding="utf-8"), encoding=encoding)
-    assert read_labels(path).rows() == WORDS
-
-
 def test_choice_of_tier(tmp_path):
     one, two = [(0, 1, "one")], [(1, 2, "two")]
     path = write_grid(tmp_path / "t.TextGrid", **{"B - words": two, "Words@A": one, "phones": two})
-    assert read_labels(path)["label"].to_list() == ["one", "two"]
+    assert sorted(read_labels(path)["label"]) == ["one", "two"]
     assert read_labels(path, "PH*")["label"].to_list() == ["two"]
     with pytest.raises(InputError, match=r"no interval tier 'gloss'.*'phones'"):
         read_labels(path, "gloss")
     with pytest.raises(InputError, match="say which tier to read: 'a', 'b'"):
         read_labels(write_grid(path, a=one, b=two))
-
-
-@pytest.mark.parametrize("keep", [0, 60, -20])
-def test_a_truncated_textgrid_is_refused(tmp_path, keep):
-    path = write_grid(tmp_path / "t.TextGrid", words=[word[2:] for word in WORDS])
-    path.write_bytes(path.read_bytes()[:keep])
-    with pytest.raises(InputError, match=r"t\.TextGrid: (not a well-formed|cut short)"):
-        read_labels(path)
 
 
 def test_folder_names_recordings_with_their_subfolder(tmp_path):

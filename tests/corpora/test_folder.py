@@ -105,7 +105,7 @@ def test_a_channel_takes_its_own_labels(tmp_path):
     [
         ("words.ctm", ["ann-1 1 0 1 dog", "bo2 1 0 1 dog"], r"'day/bo-2'.*labels 'bo2'"),
         ("queries.tsv", ["query,term", "q1,dog", "q1,cat"], "2 rows are the query 'q1'"),
-        ("queries.tsv", ["query,term", "q3,dog"], "line 2: no file or recording 'q3'"),
+        ("queries.tsv", ["query,term", "q3,dog"], "line 2: 'dog': no file or recording 'q3'"),
         ("queries.tsv", ["query,term", "ann-1,dog"], "is a whole recording"),
     ],
 )

@@ -1,0 +1,50 @@
+"""Noticing that a shell has spread an archive's recordings over the arguments of `qbe search`."""
+
+import logging
+from collections.abc import Sequence
+from os.path import abspath, isfile
+from pathlib import Path
+
+from qbe_py.audio.decode import probe
+from qbe_py.audio.discover import AUDIO_SUFFIXES
+from qbe_py.errors import InputError
+
+log = logging.getLogger(__name__)
+
+_LONGEST_WORD = 2.0
+"""Seconds. A longer file that is like the archive in length is taken for a recording."""
+_LONGEST_QUERY = 60.0
+
+
+def check_arguments(archive: Path, queries: Sequence[str]) -> None:
+    """Refuse `qbe search anna/*.wav word.wav`, which would search the first file for the others.
+
+    Where the others are as short as words they may be meant as queries, and it is only a warning.
+    """
+    if len(queries) < 2 or not isfile(archive):  # noqa: PTH113
+        return
+    first = Path(abspath(archive))  # noqa: PTH100
+    files = [Path(abspath(query)) for query in queries if isfile(query)]  # noqa: PTH100, PTH113
+    audio = [file for file in files if file.suffix.lower() in AUDIO_SUFFIXES]
+    # `*/*.wav` spreads over the folders beside the first one.
+    near = [file for file in audio if file.parent.parent == first.parent.parent]
+    if not near:
+        return
+    advice = "ARCHIVE is one argument: give the folder, as in `qbe search anna word.wav`"
+    least = min(max(_LONGEST_WORD, _duration(first) / 3), _LONGEST_QUERY)
+    long = next((file for file in near if _duration(file) > least), None)
+    if long:
+        raise InputError(
+            f"only {archive} would be searched, and {long.name} would be a query, though it lasts "
+            f"{_duration(long):.1f} s. {advice}. To use long queries, give their folder."
+        )
+    folder = {file for file in first.parent.iterdir() if file.suffix == first.suffix}
+    if len(folder) > 1 and folder <= {first, *near} and first == min(folder):
+        log.warning(f"Only {archive} is searched: the files after it are queries. {advice}")
+
+
+def _duration(path: Path) -> float:
+    try:
+        return probe(path).duration
+    except InputError:
+        return 0.0  # Reading it will name the cause.
