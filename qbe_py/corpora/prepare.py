@@ -68,6 +68,8 @@ def plan_mboshi(download: Path) -> dict[str, Plan]:
     random.Random(0).shuffle(utterances)
     others = [u for u in utterances if u.clip.speaker != main]
     searched = [u for u in utterances if u.clip.speaker == main] + others[1::2]
+    # Mixed, so that cutting each split down to its size keeps every speaker's share.
+    random.Random(0).shuffle(searched)
     plans = {}
     for half, split in enumerate(("dev", "eval")):
         archive = searched[half::2][:MBOSHI_RECORDINGS]
@@ -162,14 +164,17 @@ def _mboshi_words(path: Path) -> dict[str, list[Interval]]:
 
 def _aligned(clip: Clip, grid: Path) -> Utterance:
     """From the Montreal Forced Aligner's tiers, with phones as plain ARPAbet and `sil`."""
-    tiers = read_textgrid(grid)
-    words = [w._replace(label=w.label.lower()) for w in choose(grid, tiers, "words")]
+    tiers = read_textgrid(grid).tiers
+    words = [
+        word._replace(label=word.label.lower())
+        for tier in choose(grid, tiers, "words")
+        for word in tier.labelled()
+    ]
     # Blank intervals are pauses. `spn` is a word that the aligner could not spell in phones.
     phones = [
         Interval(start, end, "sil" if label in ("", "sp") else label.lower().rstrip("012"))
-        for start, end, label in tiers.get("phones", ())
+        for tier in choose(grid, tiers, "phones")
+        for start, end, label in tier.intervals
         if label != "spn"
     ]
-    if not phones:
-        raise InputError(f"{grid}: has no tier 'phones'")
     return Utterance(clip, words, phones)

@@ -4,11 +4,12 @@ import pytest
 
 from qbe_py.audio.decode import probe
 from qbe_py.cli.main import main
+from qbe_py.corpora import prepare
 from qbe_py.corpora.layouts import Folder
 from support.layouts import write_grid, write_noise, write_text
 
 
-def test_mboshi(tmp_path):
+def test_mboshi(tmp_path, monkeypatch):
     clone, lines = tmp_path / "download/mboshi-french-parallel-corpus", []
     for speaker, count in ("abiayi", 12), ("kouarata", 4), ("martial", 4):
         for name in (f"{speaker}_2015_Dico_{i}" for i in range(count)):
@@ -27,6 +28,11 @@ def test_mboshi(tmp_path):
         assert probe(Path(manifest.queries[0].examples[0].path)).duration == pytest.approx(0.5)
     # Four of the other two speakers' eight recordings are kept back, to cut queries from.
     assert len(names) == 16 and sum(name.startswith("abiayi") for name in names) == 12
+
+    # As in the real corpus, the main speaker alone would fill both splits.
+    monkeypatch.setattr(prepare, "MBOSHI_RECORDINGS", 6)
+    plans = prepare.plan_mboshi(clone.parent).values()
+    assert all(len({u.clip.speaker for u in plan.archive}) > 1 for plan in plans)
 
 
 def test_librispeech(tmp_path, capsys):
