@@ -26,7 +26,7 @@ def read_labels(path: Path, tier: str | None = None) -> pl.DataFrame:
     """`LABELS` from a CTM, RTTM, TextGrid or EAF file, or from a folder of one of those kinds."""
     from qbe_py.corpora.labelling import read_labelling
 
-    return read_labelling(path, tier).table
+    return read_labelling(path, tier).table.select(LABELS.names())
 
 
 def read_annotations(path: Path) -> Annotations:

@@ -60,7 +60,8 @@ def read(corpus: Folder, root: Path, split: str) -> Split:
             if count > 1:
                 raise InputError(f"{parts.queries}: {count} rows are the query '{name}'")
     manifest = Manifest(tuple(_with_speakers(corpus, parts)), tuple(queries))
-    excerpts = whole_excerpts(parts.recordings)
+    # With no queries nothing is scored, and an unreadable recording need not stop the rest.
+    excerpts = whole_excerpts(parts.recordings if queries else ())
     return Split(manifest, Reference(words, terms, excerpts, synthetic=bool(parts.markers)), phones)
 
 

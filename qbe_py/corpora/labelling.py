@@ -19,13 +19,13 @@ from qbe_py.corpora.names import Names
 
 log = logging.getLogger(__name__)
 
-_Row = tuple[str, int, float, float, str]
-"""Of `LABELS`."""
+_Row = tuple[str, int, float, float, str, str]
+_COLUMNS = pl.Schema({**labels.LABELS, "speaker": pl.String()})
 
 
 class Labelling(NamedTuple):
     table: pl.DataFrame
-    """`LABELS`."""
+    """`LABELS`, and for tiers their `speaker`, so that overlapping talk is not interleaved."""
     annotated: list[str]
     """The recordings of TextGrids and EAFs. One with no labels has been gone through too."""
 
@@ -59,7 +59,7 @@ def read_labelling(
     for name, count in Counter(annotated).most_common(1):
         if count > 1:
             log.warning(f"{path}: {count} files describe '{name}', and the labels of all count")
-    table = pl.DataFrame(rows, labels.LABELS, orient="row").unique(maintain_order=True)
+    table = pl.DataFrame(rows, _COLUMNS, orient="row").unique(maintain_order=True)
     return Labelling(table, list(dict.fromkeys(annotated)))
 
 
@@ -115,11 +115,11 @@ def _rows(
         ]
         for fault in (*tier.faults, *backwards):
             log.warning(f"Not in the reference: {fault}")
-        own = own_microphone(tier, annotations.links)
+        own, speaker = own_microphone(tier, annotations.links), tier.speaker or tier.name
         for placed in found:
             if own and stem_of(placed) in microphones - {own, None}:
                 continue
             for start, end, label in intervals:
                 start, end = round(start + placed.offset, 9), round(end + placed.offset, 9)
                 if end >= max(start, 0):
-                    yield placed.clip.name, 1, max(start, 0.0), end, label
+                    yield placed.clip.name, 1, max(start, 0.0), end, label, speaker

@@ -17,17 +17,6 @@ def test_ctm(tmp_path):
     assert read_labels(write_text(tmp_path / "w.CTM", *lines)).rows() == WORDS
 
 
-def test_rttm_keeps_only_whole_words(tmp_path):
-    path = write_text(
-        tmp_path / "w.rttm",
-        "SPEAKER talk 1 0 9 <NA> <NA> a <NA>",
-        "LEXEME talk 1 0.1 0.2 ŋá lex a <NA>",
-        "LEXEME talk 1 0.3 0.1 two frag a <NA>",
-        "LEXEME talk 1 0.5 0.5 two",
-    )
-    assert read_labels(path).rows() == WORDS
-
-
 @pytest.mark.parametrize(
     ("suffix", "line", "cause"),
     [

@@ -117,7 +117,7 @@ def test_faults(root, file, lines, message):
 
 def test_recordings_layout(root):
     manifest, reference, _ = parse_corpus({"layout": "recordings"}).read(root / "eval/audio", "x")
-    assert len(manifest.recordings) == len(reference.excerpts) == 2
+    assert len(manifest.recordings) == 2
     assert not manifest.queries and reference.words.is_empty()
 
 
