@@ -93,9 +93,7 @@ class Ffmpeg:
 
     def _open(self) -> None:
         try:
-            self._container = av.open(
-                f"file:{self._path}", options=_OPTIONS, metadata_errors="ignore"
-            )
+            self._container = av.open(f"file:{self._path}", options=_OPTIONS)
         except av.FFmpegError as error:
             raise InputError(f"{self._path}: {_why_unreadable(self._path)}") from error
         streams = self._container.streams.audio
