@@ -72,13 +72,13 @@ class Tokenizer(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
         """The outside files that it reads. Raises InputError, at once, if something is missing."""
         return ()
 
-    def weights_digest(self) -> str | None:
-        """A hash of the outside weights that it encodes with, or None if it has none.
+    def weights_digest(self) -> str:
+        """A hash of the outside weights that it encodes with, or "" if it has none.
 
         An index records it, since queries must be encoded as the recordings were.
         """
         files = self.files()
-        return contents_digest(files) if files else None
+        return contents_digest(files) if files else ""
 
     def parts(self) -> tuple[str, ...]:
         """Names of parts that train apart, each as one workflow job. Most tokenizers have none."""

@@ -41,10 +41,9 @@ def load_network(
 
 def _stored_session(folder: Path) -> Any:
     """The session of the graph in `folder`, or None if that is missing or damaged."""
-    errors = _runtime().capi.onnxruntime_pybind11_state
     try:
         return _shared_session(folder)
-    except (errors.NoSuchFile, errors.InvalidProtobuf, errors.Fail, errors.RuntimeException):
+    except Exception:  # The runtime's many errors have no closer base.
         return None
 
 

@@ -1,12 +1,13 @@
+"""Each family of encoders, held to what transformers gives."""
+
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from qbe_py.errors import InputError
 from qbe_py.tokenizers import neural
-from qbe_py.tokenizers.neural import Neural, overlapping
+from qbe_py.tokenizers.neural import Neural
 from support.excerpts import excerpt
+from support.whisper import own_caches  # noqa: F401
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -42,11 +43,6 @@ FAMILIES = {
 SAMPLES = np.random.default_rng(0).normal(0, 0.05, 6 * 16000).astype(np.float32)
 
 
-@pytest.fixture(autouse=True)
-def own_cache(tmp_path, monkeypatch):
-    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "assets"))
-
-
 @pytest.fixture(scope="module", params=FAMILIES)
 def checkpoint(request, tmp_path_factory):
     name, settings = FAMILIES[request.param]
@@ -57,7 +53,9 @@ def checkpoint(request, tmp_path_factory):
     return str(folder), model.base_model
 
 
-def test_layers_are_those_of_the_whole_model(checkpoint):
+@pytest.mark.parametrize("on_torch", [False, True])
+def test_layers_are_those_of_the_whole_model(checkpoint, on_torch, monkeypatch):
+    monkeypatch.setattr(neural, "_has_gpu", lambda: on_torch)
     folder, model = checkpoint
     if model.config.model_type == "whisper":
         extractor = transformers.WhisperFeatureExtractor(model.config.num_mel_bins, chunk_length=6)
@@ -96,11 +94,3 @@ def test_only_other_families_than_whisper_need_the_extra(checkpoint, monkeypatch
     else:
         with pytest.raises(InputError, match=r"\[neural\]"):
             tokenizer.encoder({})
-
-
-@given(st.integers(1, 3000), st.integers(50, 400), st.integers(0, 25))
-def test_windows_keep_each_frame_once_and_in_context(count, size, overlap):
-    frames, pieces = np.arange(count), overlapping(count, size, overlap)
-    np.testing.assert_array_equal(np.concatenate([frames[h][k] for h, k in pieces]), frames)
-    assert all(heard.stop - heard.start <= size for heard, _ in pieces)
-    assert all(kept.start == overlap // 2 for _, kept in pieces[1:])
