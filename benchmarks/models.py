@@ -1,12 +1,13 @@
 """Training and running tokenizers, beside the libraries that people use for that."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import soxr
 from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import Row, row, seconds
@@ -19,10 +20,18 @@ from qbe_py.encoding.pipeline import Pipeline
 from qbe_py.parallel import available_cores
 from qbe_py.store.streams import StreamFile
 from qbe_py.tokenizers.mixture import train_mixture
+from qbe_py.tokenizers.neural import Neural
+from qbe_py.tokenizers.neural.checkpoint import Checkpoint
+from qbe_py.tokenizers.neural.spectrogram import SAMPLE_RATE
 
 GMM_FRAMES = 60_000
 SVM_FRAMES = 30_000
 ENCODED_SECONDS = 240
+ENCODER_CASES = {
+    "whisper": {"encode": "float32", "encode/bfloat16": "bfloat16"},
+    "wav2vec2": {"encode/wav2vec2": "float32"},
+}
+"""For each tokenizer, its cases and the peer's precision in each."""
 
 
 def _speech(experiment: str) -> str:
@@ -94,43 +103,55 @@ def svm_predict(workspace: Workspace) -> Iterator[Row]:
 
 def encode(workspace: Workspace) -> Iterator[Row]:
     """We decode, encode and store each file. The peer gets all the samples in its best windows."""
-    import torch
-    import transformers
-
     experiment, cores = workspace.experiment("librispeech"), available_cores()
     durations, samples = {}, []
     for clip in Manifest.load(workspace.truth(experiment)[1]).recordings:
         if sum(durations.values()) < ENCODED_SECONDS:
             audio, rate = read(clip)
             durations[clip] = len(audio) / rate
-            samples.append(audio)
+            samples.append(soxr.resample(audio, rate, SAMPLE_RATE))
     joined = np.concatenate(samples)
-    for case, name in (("encode", "whisper"), ("encode/wav2vec2", "wav2vec2")):
+    for name, cases in ENCODER_CASES.items():
         tokenizer = workspace.config.graph()[name]
+        assert isinstance(tokenizer, Neural)
+        pipeline = Pipeline({name: tokenizer}, {})
+        pipeline.load([name])
         with TemporaryDirectory() as folder:
-            work = partial(
-                dump,
-                Pipeline({name: tokenizer}, {}),
-                durations,
-                {name: Path(folder, "0.h5")},
-                cores,
+            ours = seconds(partial(dump, pipeline, durations, {name: Path(folder, "0.h5")}, cores))
+        for case, dtype in cases.items():
+            theirs = seconds(_transformers_encoder(tokenizer, dtype, joined, cores), 2, 20)
+            note = (
+                f"{tokenizer.model} to layer {max(tokenizer.layers)}, the peer in {dtype}; "
+                f"{sum(durations.values()) / ours:.0f}x real time"
             )
-            ours = seconds(work, 2, 60)
-        model = transformers.AutoModel.from_pretrained(tokenizer.model, dtype=torch.float32).eval()
-        extractor = transformers.AutoFeatureExtractor.from_pretrained(tokenizer.model)
-        network, size = (model.encoder, 30 * rate) if name == "whisper" else (model, 10 * rate)
+            speech = _speech(experiment)
+            yield row(case, ours, "transformers", theirs, threads=cores, speech=speech, note=note)
 
-        def peer(network: torch.nn.Module, extractor: object, size: int) -> None:
-            torch.set_num_threads(cores)
-            for start in range(0, len(joined) - size + 1, size):
-                inputs = extractor(
-                    joined[start : start + size], sampling_rate=rate, return_tensors="pt"
-                )
-                with torch.inference_mode():
-                    network(**inputs, output_hidden_states=True)
 
-        theirs = seconds(partial(peer, network, extractor, size), 2, 20)
-        note = f"{tokenizer.model}, {len(joined) / rate / ours:.0f}x real time"
-        yield row(
-            case, ours, "transformers", theirs, threads=cores, speech=_speech(experiment), note=note
-        )
+def _transformers_encoder(
+    tokenizer: Neural, dtype: str, samples: Floats, threads: int
+) -> Callable[[], None]:
+    """The work of running `samples` through the same layers with transformers."""
+    import torch
+    import transformers
+
+    folder = Checkpoint(tokenizer.model).files.config.parent
+    config = transformers.AutoConfig.from_pretrained(folder)
+    config.num_hidden_layers = max(tokenizer.layers)
+    model = transformers.AutoModel.from_pretrained(folder, config=config, dtype=dtype).eval()
+    if config.model_type == "whisper":
+        network, size = model.encoder, 30 * SAMPLE_RATE
+        extractor = transformers.WhisperFeatureExtractor(config.num_mel_bins)
+    else:
+        network, size = model, 10 * SAMPLE_RATE
+        extractor = transformers.Wav2Vec2FeatureExtractor()
+
+    def work() -> None:
+        torch.set_num_threads(threads)
+        for start in range(0, len(samples) - size + 1, size):
+            window = samples[start : start + size]
+            inputs = extractor(window, sampling_rate=SAMPLE_RATE, return_tensors="pt")
+            with torch.inference_mode():
+                network(**inputs.to(model.dtype), output_hidden_states=True)
+
+    return work
