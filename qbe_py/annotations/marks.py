@@ -7,8 +7,8 @@ import polars as pl
 from qbe_py.tables import numbers, read_text, refuse
 
 _RTTM_TYPES = (
-    "SEGMENT NOSCORE NO_RT_METADATA LEXEME NON-LEX NON-SPEECH FILLER EDIT IP SU CB A/P "
-    "SPEAKER SPKR-INFO"
+    "SEGMENT NOSCORE NO_RT_METADATA LEXEME NON-LEX NONLEX NON-SPEECH NONSPEECH FILLER EDIT IP SU "
+    "CB A/P SPEAKER SPKR-INFO"
 )
 
 
@@ -26,14 +26,15 @@ def read_ctm(path: Path) -> pl.DataFrame:
 
 
 def read_rttm(path: Path) -> pl.DataFrame:
-    """The LEXEME lines, less fragments and filled pauses, which NIST's KWSEval passes over."""
-    lines = _fields(path, "type", "recording", "channel", "start", "duration", "label", "subtype")
+    """The LEXEME lines, with two more columns: `subtype` (such as `lex` or `fp`) and `speaker`."""
+    names = ("type", "recording", "channel", "start", "duration", "label", "subtype", "speaker")
+    lines = _fields(path, *names)
     kind = pl.col("type").str.to_uppercase()
     refuse(lines, ~kind.is_in(_RTTM_TYPES.split()), path, "'{type}' is not a type of RTTM line")
     lines = lines.filter(kind == "LEXEME")
     form = "a word's line starts: LEXEME recording channel start duration label"
     refuse(lines, pl.col("label").is_null(), path, f"too few fields; {form}")
-    return _labels(lines.remove(pl.col("subtype").is_in(["frag", "fp"])), path)
+    return _labels(lines, path).with_columns(lines.select("subtype", "speaker"))
 
 
 def _fields(path: Path, *names: str) -> pl.DataFrame:

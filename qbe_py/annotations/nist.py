@@ -15,9 +15,10 @@ EXCERPTS = pl.Schema(
 
 
 def read_ecf(path: Path) -> pl.DataFrame:
-    """The stretches that are searched: `EXCERPTS`, then `file` as the ECF writes it.
+    """The stretches that are searched: `EXCERPTS`, then `file` as the ECF writes it, and `halved`.
 
-    As in NIST's tools, a recording's name is its file's, less folder and extension.
+    As in NIST's tools, a recording's name is its file's, less folder and extension, and one side
+    of a split telephone call is `halved`: it counts for half its duration.
     """
     rows = []
     for excerpt in xml.parse(path).iter("excerpt"):
@@ -29,10 +30,11 @@ def read_ecf(path: Path) -> pl.DataFrame:
             raise xml.fault(path, excerpt, f"{channel:g} is not a channel")
         if start < 0 or duration < 0:
             raise xml.fault(path, excerpt, "a negative time")
-        rows.append((recording_name(file), int(channel), start, round(start + duration, 9), file))
+        end, halved = round(start + duration, 9), excerpt.get("source_type") == "splitcts"
+        rows.append((recording_name(file), int(channel), start, end, file, halved))
     if not rows:
         raise InputError(f"{path}: not an ECF: it has no <excerpt>")
-    return pl.DataFrame(rows, schema={**EXCERPTS, "file": pl.String}, orient="row")
+    return pl.DataFrame(rows, {**EXCERPTS, "file": pl.String, "halved": pl.Boolean}, orient="row")
 
 
 def recording_name(file: str) -> str:
@@ -54,3 +56,8 @@ def read_terms(path: Path) -> dict[str, str]:
     if not terms:
         raise InputError(f"{path}: not a term list: it has no <term> or <kw>")
     return terms
+
+
+def keeps_case(path: Path) -> bool:
+    """Whether a term list asks that letter case count, as a kwlist's `compareNormalize=""` does."""
+    return xml.parse(path).get("compareNormalize") == ""

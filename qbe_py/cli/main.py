@@ -15,6 +15,7 @@ COMMANDS = {
     "search": "find spoken queries in recordings",
     "index": "build or update the index of a folder of recordings",
     "score": "score hits against a reference",
+    "compare": "give the paired differences of two systems or hits files",
     "inspect": "summarise an HDF5 artifact, and plot a recording's stream",
     "prepare": "turn a downloaded corpus into a benchmark folder",
     "run": "run the Snakemake workflow",

@@ -3,20 +3,22 @@
 import argparse
 import math
 import sys
-from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from qbe_py.corpora.rules import Protocol, Rules
 from qbe_py.errors import InputError
-from qbe_py.evaluation.costs import Costs
 from qbe_py.evaluation.detection import sweep
-from qbe_py.evaluation.scoring import COSTS, Protocol, Report, score
+from qbe_py.evaluation.scoring import Report, score
+from qbe_py.evaluation.truth import Sources
 from qbe_py.export.names import as_text, one_line
 from qbe_py.files import replacing
 
 _RULES = {
     "nist": "NIST's rules: each occurrence is a target",
+    "sws2013": "SWS 2013's rules: NIST's, at other costs",
     "quesst": "QUESST's rules: a trial is a query and a recording",
 }
 
@@ -25,9 +27,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "hits", type=Path, metavar="HITS", help="TSV, CSV, JSON Lines, stdlist or kwslist"
     )
+    rules = add_truth_and_rules(parser, required=True)
+    _number(rules, "--threshold", -math.inf, math.inf, "decide YES from this score up")
+    _number(rules, "--default-score", -math.inf, math.inf, "of a trial with no hit (quesst)")
 
+    outputs = parser.add_argument_group("further output")
+    _file(outputs, "--by-term", "a tab-separated table with a row for each query")
+    _file(outputs, "--det", "the DET curve, as .png, .pdf or .svg")
+    _file(outputs, "--twv", "TWV against the threshold, as .png, .pdf or .svg")
+
+
+def add_truth_and_rules(parser: argparse.ArgumentParser, required: bool) -> argparse._ArgumentGroup:
+    """Add the options that `qbe compare` shares, and give the group of the rules."""
     truth = parser.add_argument_group("the truth")
-    _file(truth, "--reference", "RTTM, CTM, TextGrid or EAF, or a folder of them", required=True)
+    _file(truth, "--reference", "RTTM, CTM, TextGrid or EAF, or a folder of them", required)
     truth.add_argument("--tier", help="the tier of words in a TextGrid or EAF")
     _file(truth, "--terms", "a term list, or a table of query and term (default: queries' names)")
     searched = truth.add_mutually_exclusive_group()
@@ -39,40 +52,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     rules = parser.add_argument_group("the rules")
     rules.add_argument(
-        "--protocol", choices=list(COSTS), help="default: nist with --ecf, else quesst"
+        "--protocol", choices=list(_RULES), help="default: nist with --ecf, else quesst"
     )
-    for option, kind, summary in (
-        ("--cost-miss", _between(0, math.inf), "default: 1 (nist), 100 (quesst)"),
-        ("--cost-fa", _between(0, math.inf), "of a false alarm; default: 0.1 (nist), 1 (quesst)"),
-        ("--prior", _between(0, 1), "of a target; default: 0.0001 (nist), 0.0008 (quesst)"),
-        ("--threshold", _between(-math.inf, math.inf), "decide YES from this score up"),
-        ("--default-score", _between(-math.inf, math.inf), "of a trial with no hit (quesst)"),
-    ):
-        rules.add_argument(option, type=kind, metavar="X", help=summary)
+    _number(rules, "--cost-miss", 0, math.inf, "default: 1 (nist), else 100")
+    _number(rules, "--cost-fa", 0, math.inf, "of a false alarm; default: 0.1 (nist), else 1")
+    priors = "0.0001 (nist), 0.00015 (sws2013), 0.0008 (quesst)"
+    _number(rules, "--prior", 0, 1, f"of a target; default: {priors}")
+    return rules
 
-    outputs = parser.add_argument_group("further output")
-    _file(outputs, "--by-term", "a tab-separated table with a row for each query")
-    _file(outputs, "--det", "the DET curve, as .png, .pdf or .svg")
-    _file(outputs, "--twv", "TWV against the threshold, as .png, .pdf or .svg")
+
+def truth_and_rules(args: argparse.Namespace) -> dict[str, Any]:
+    """The values of those options, but for the reference."""
+    names = ("terms", "ecf", "audio", "tier", "subset", *Rules.__struct_fields__)
+    return {name: getattr(args, name) for name in names}
 
 
 def run(args: argparse.Namespace) -> int:
     _check_outputs(args)
+    sources = Sources(args.reference, args.terms, args.ecf, args.audio, args.tier, args.subset)
     protocol: Protocol = args.protocol or ("nist" if args.ecf else "quesst")
-    given = (args.cost_miss, args.cost_fa, args.prior)
-    report = score(
-        args.hits,
-        args.reference,
-        terms=args.terms,
-        ecf=args.ecf,
-        audio=args.audio,
-        tier=args.tier,
-        protocol=protocol,
-        costs=Costs(*(value or usual for value, usual in zip(given, COSTS[protocol], strict=True))),
-        threshold=args.threshold,
-        default_score=args.default_score,
-        subset=args.subset,
-    )
+    rules = Rules(protocol, args.cost_miss, args.cost_fa, args.prior)
+    report = score(args.hits, sources, rules, args.threshold, args.default_score)
     if args.by_term:
         with replacing(args.by_term) as scratch:
             table = report.by_term.with_columns(as_text(pl.col(pl.String)))
@@ -117,10 +117,12 @@ def _file(
     group.add_argument(option, type=Path, metavar="FILE", help=summary, required=required)
 
 
-def _between(low: float, high: float) -> Callable[[str], float]:
+def _number(
+    group: argparse._ArgumentGroup, option: str, low: float, high: float, summary: str
+) -> None:
     def number(text: str) -> float:
         if not low < float(text) < high:
             raise argparse.ArgumentTypeError(f"must be above {low:g} and below {high:g}")
         return float(text)
 
-    return number
+    group.add_argument(option, type=number, metavar="X", help=summary)

@@ -8,10 +8,11 @@ import os
 import re
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import msgspec
 
+from qbe_py.corpora.rules import Protocol
 from qbe_py.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,6 +24,9 @@ Channel = Annotated[int, msgspec.Meta(ge=1)]
 class Corpus(
     msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag_field="layout", tag=str.lower
 ):
+    protocol: ClassVar[Protocol] = "quesst"
+    """The rules of the benchmarks that come in this layout."""
+
     root: str | None = None
     """Takes the place of DATA/EXPERIMENT."""
 
@@ -76,10 +80,14 @@ class Places(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Mediaeval(Corpus, frozen=True):
+    protocol: ClassVar[Protocol] = "nist"
+
     splits: dict[str, Places] = {}
 
 
 class Sws2013(Corpus, frozen=True):
+    protocol: ClassVar[Protocol] = "sws2013"
+
     all_examples: bool = False
     """Whether a term's further examples join its query, as in the extended task."""
 

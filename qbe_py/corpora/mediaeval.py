@@ -11,8 +11,8 @@ from typing import NamedTuple
 import polars as pl
 from msgspec.structs import asdict, replace
 
-from qbe_py.annotations.labels import read_labels
-from qbe_py.annotations.nist import read_ecf, read_terms
+from qbe_py.annotations.marks import read_rttm
+from qbe_py.annotations.nist import keeps_case, read_ecf, read_terms
 from qbe_py.audio.clip import Clip, Query
 from qbe_py.audio.decode import probe
 from qbe_py.audio.discover import find_recordings
@@ -44,13 +44,19 @@ class Benchmark(NamedTuple):
         files = self._recordings(excerpts)
         clips = tuple(
             self._excerpt(files[name], channel, start, end)
-            for name, channel, start, end, _ in excerpts.iter_rows()
+            for name, channel, start, end, *_ in excerpts.iter_rows()
         )
-        words = read_labels(self.rttm)
+        words = read_rttm(self.rttm)
         searched = words.filter(pl.col("recording").is_in(list(files)))
         if searched.is_empty():
             raise InputError(f"{self.rttm}: labels none of the recordings in {self.ecf}")
-        reference = Reference(searched, terms, excerpts.drop("file"), synthetic=bool(self.markers))
+        reference = Reference(
+            searched,
+            terms,
+            excerpts.drop("file"),
+            synthetic=bool(self.markers),
+            keep_case=keeps_case(self.terms),
+        )
         return Split(Manifest(clips, self._queries(terms, files)), reference)
 
     def _recordings(self, excerpts: pl.DataFrame) -> dict[str, Clip]:

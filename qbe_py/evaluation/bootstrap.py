@@ -12,9 +12,9 @@ THRESHOLDS = 500
 """A replicate picks its threshold among this many, evenly spaced in rank, which bounds the work."""
 
 
-def resamples(queries: int) -> Floats:
-    """(replicates, queries) how often each query is drawn. Seeded, so that systems are paired."""
-    draws = np.random.default_rng(0).multinomial(queries, [1 / queries] * queries, REPLICATES)
+def resamples(queries: int, count: int = REPLICATES) -> Floats:
+    """(count, queries) how often each query is drawn. Seeded, so that systems are paired."""
+    draws = np.random.default_rng(0).multinomial(queries, [1 / queries] * queries, count)
     return draws.astype(np.float64)
 
 

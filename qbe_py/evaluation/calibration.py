@@ -23,7 +23,9 @@ class Calibration(NamedTuple):
 def cnxe(outcomes: Outcomes, prior: float) -> float:
     """Cross-entropy over the prior's entropy. A trial with no hit takes the lowest score."""
     scores, correct, weights = _weighted(outcomes, prior)
-    return _cross_entropy(scores + _logit(prior), correct, weights) / _entropy(prior, 1 - prior)
+    against = scores + _logit(prior)
+    against[correct] *= -1
+    return float(weights @ np.logaddexp(0, against, out=against)) / _entropy(prior, 1 - prior)
 
 
 def min_cnxe(curve: Sweep, prior: float) -> float:
@@ -55,37 +57,24 @@ def calibrate(dev: Outcomes, costs: Costs) -> Calibration:
 
 
 def _logistic_regression(dev: Outcomes, prior: float) -> tuple[float, float]:
-    """The slope and offset of the least Cnxe, by Newton's method."""
+    """The slope and offset of the least Cnxe."""
+    from sklearn.linear_model import LogisticRegression
+
     scores, correct, weights = _weighted(dev, prior)
     centre, spread = scores.mean(), scores.std() or 1.0
-    design = np.stack([(scores - centre) / spread, np.ones_like(scores)])
     # A slight penalty keeps the slope finite where dev's targets and non-targets do not overlap.
-    ridge = np.diag([1e-3 / dev.targets.sum(), 1e-12])
-
-    def loss(line: Floats) -> float:
-        odds = line @ design + _logit(prior)
-        return _cross_entropy(odds, correct, weights) + float(line @ ridge @ line) / 2
-
-    line = np.zeros(2)
-    least = loss(line)
-    for _ in range(100):
-        posterior = (1 + np.tanh((line @ design + _logit(prior)) / 2)) / 2
-        gradient = design @ (weights * (posterior - correct)) + ridge @ line
-        hessian = (design * (weights * posterior * (1 - posterior))) @ design.T + ridge
-        step = np.linalg.solve(hessian, gradient)
-        if step @ gradient < 1e-12:
-            break
-        while (value := loss(line - step)) > least:
-            step /= 2
-        line, least = line - step, value
-    if line[0] <= 0:
+    model = LogisticRegression(C=1e3 * dev.targets.sum(), tol=1e-10, max_iter=1000)
+    model.fit(((scores - centre) / spread)[:, None], correct, weights)
+    slope, offset = model.coef_.item(), model.intercept_.item() - _logit(prior)
+    if slope <= 0:
         # No better than chance on dev: say so with ratios near 1, and keep the ranking.
-        line = np.array([1e-6, 0.0])
-    return float(line[0] / spread), float(line[1] - line[0] * centre / spread)
+        slope, offset = 1e-6, 0.0
+    return float(slope / spread), float(offset - slope * centre / spread)
 
 
 def _weighted(outcomes: Outcomes, prior: float) -> tuple[Floats, Bools, Floats]:
     """Scores, truth and weights that sum to the prior over targets, and to the rest over others."""
+    outcomes = outcomes.within_trials()
     lowest = outcomes.score.min() if len(outcomes.score) else 0.0
     correct = np.append(outcomes.correct, [True, False])
     weights = np.where(
@@ -93,11 +82,6 @@ def _weighted(outcomes: Outcomes, prior: float) -> tuple[Floats, Bools, Floats]:
     )
     weights[-2:] *= outcomes.unlisted()
     return np.append(outcomes.score, [lowest, lowest]), correct, weights
-
-
-def _cross_entropy(log_odds: Floats, correct: Bools, weights: Floats) -> float:
-    against = np.where(correct, -log_odds, log_odds)
-    return float(weights @ np.logaddexp(0, against, out=against))
 
 
 def _entropy(*masses: float) -> float:

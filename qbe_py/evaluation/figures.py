@@ -48,8 +48,8 @@ def det_figure(
     """One DET curve a system, over all query-recording trials, best first in the legend."""
     curves, synthetic = {}, False
     for system, path in hits.items():
-        truth, trials = read_split(path, reference, manifest)
-        curves[system], synthetic = sweep(trials).pooled, truth.synthetic
+        judged = read_split(path, reference, manifest)
+        curves[system], synthetic = sweep(judged.trials).pooled, judged.reference.synthetic
     ranked = sorted(curves, key=lambda system: float(curves[system].eer()))
     labelled = {f"{system} (EER {curves[system].eer():.1%})": curves[system] for system in ranked}
     det_plot(labelled, _titled("Detection error trade-off", synthetic), out)

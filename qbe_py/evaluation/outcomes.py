@@ -1,7 +1,7 @@
 """Hits once they are judged. Every metric is a function of these, under either protocol."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress, pairwise
 
 import numpy as np
@@ -39,6 +39,22 @@ class Outcomes:
             None if self.decision is None else self.decision[rows],
         )
 
+    def within_trials(self) -> "Outcomes":
+        """Less each query's worst wrong hits, where it has more of them than non-targets.
+
+        A system may give more than one hit a second, and Cnxe needs at most one score a trial.
+        """
+        excess = self.count(~self.correct) - self.non_targets
+        if (excess <= 0).all():
+            return self
+        keep = np.ones(len(self.score), bool)
+        for number in np.flatnonzero(excess > 0):
+            first, last = np.searchsorted(self.query, [number, number + 1])
+            wrong = first + np.flatnonzero(~self.correct[first:last])
+            keep[wrong[np.argsort(self.score[wrong])[: excess[number]]]] = False
+        query, score, correct = self.query[keep], self.score[keep], self.correct[keep]
+        return replace(self, query=query, score=score, correct=correct, decision=None)
+
     def count(self, rows: Bools) -> Ints:
         """(queries,) how many of each query's hits are marked in `rows` (hits,)."""
         return np.bincount(self.query[rows], minlength=len(self.queries))
@@ -46,9 +62,8 @@ class Outcomes:
     def unlisted(self) -> tuple[int, int]:
         """How many targets, and how many non-targets, have no hit."""
         found = int(self.correct.sum())
-        return int(self.targets.sum()) - found, int(self.non_targets.sum()) - len(
-            self.score
-        ) + found
+        wrong = len(self.score) - found
+        return int(self.targets.sum()) - found, int(self.non_targets.sum()) - wrong
 
     def by_query(self) -> Iterator[tuple[Floats, Floats]]:
         """For each query, the ascending scores of its correct hits and of its wrong ones."""

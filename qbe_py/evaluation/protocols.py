@@ -45,7 +45,8 @@ class Submission:
         place = ["recording", "channel"] if "channel" in hits.columns else ["recording"]
         places = reference.excerpts.select(place).unique().sort(place)
         places = places.with_columns(place=pl.int_range(pl.len(), dtype=pl.Int32))
-        occurrences = find_occurrences(reference.words, [reference.terms[q] for q in queries])
+        terms = [reference.terms[query] for query in queries]
+        occurrences = find_occurrences(reference.words, terms, reference.keep_case)
         occurrences = occurrences.join(reference.excerpts, ["recording", "channel"], how="semi")
         query = pl.col("query").cast(pl.Enum(queries)).to_physical().cast(pl.Int32)
         if examples is not None:
@@ -121,9 +122,13 @@ def by_trial(submission: Submission, default_score: float | None = None) -> Outc
     return _occurring(outcomes)
 
 
-def by_occurrence(submission: Submission) -> Outcomes:
-    """Hits and occurrences pair one to one, and there is one trial a second."""
-    occurrences = submission.occurrences.filter(submission.inside(submission.occurrences))
+def by_occurrence(submission: Submission, astride: bool = False) -> Outcomes:
+    """Hits and occurrences pair one to one, and there is one trial a second.
+
+    Those that lie across an excerpt's edge count only if `astride`.
+    """
+    searched = submission.touching if astride else submission.inside
+    occurrences = submission.occurrences.filter(searched(submission.occurrences))
     targets = np.bincount(occurrences["query"].to_numpy(), minlength=len(submission.queries))
     trials = round(submission.seconds)
     if trials <= targets.max():
@@ -135,7 +140,7 @@ def by_occurrence(submission: Submission) -> Outcomes:
     group = (pl.col("query").cast(pl.Int64) * submission.places + pl.col("place")).alias("group")
     midpoint = ((pl.col("start") + pl.col("end")) / 2).alias("midpoint")
     hits = submission.hits.select("query", group, midpoint, pl.col("^(score|decision)$"))
-    hits = hits.filter(submission.inside(submission.hits)).sort("query", maintain_order=True)
+    hits = hits.filter(searched(submission.hits)).sort("query", maintain_order=True)
     occurrences = occurrences.with_columns(group)
     # Of millions of hits, few are in a recording that holds their term.
     near = (
@@ -183,10 +188,15 @@ def _elsewhere(occurrences: pl.DataFrame, examples: pl.DataFrame) -> pl.DataFram
 
 
 def _seconds(excerpts: pl.DataFrame) -> float:
-    """As in NIST's tools, a stretch counts once, however many channels or excerpts cover it."""
-    covered = pl.col("end").cum_max().shift().over("recording")
-    fresh = pl.col("end") - pl.max_horizontal("start", covered)
-    return excerpts.sort("recording", "start").select(fresh.clip(0).sum()).item()
+    """The duration of the speech, as KWSEval counts it.
+
+    An excerpt ends where its recording's next one starts, on any channel, so that a stretch counts
+    once. One side of a split telephone call counts half.
+    """
+    end = pl.min_horizontal("end", pl.col("start").shift(-1).over("recording"))
+    share = pl.when("halved").then(0.5).otherwise(1) if "halved" in excerpts else 1
+    ordered = excerpts.sort("recording", "start", "end")
+    return ordered.select(((end - pl.col("start")) * share).sum()).item()
 
 
 def _keys(group: pl.Series, time: pl.Series) -> np.ndarray:

@@ -1,26 +1,31 @@
-"""Scoring a hits file against a user's reference, by either benchmark's rules."""
+"""Scoring hits files against a user's reference, by a benchmark's rules."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
 import polars as pl
 
-from qbe_py.annotations.labels import read_labels
 from qbe_py.corpora.reference import Reference
+from qbe_py.corpora.rules import Rules
 from qbe_py.errors import InputError
-from qbe_py.evaluation.calibration import cnxe, min_cnxe
-from qbe_py.evaluation.costs import NIST, QUESST, Costs
-from qbe_py.evaluation.detection import decided, maximum_twv, sweep
+from qbe_py.evaluation.calibration import cnxe
+from qbe_py.evaluation.detection import decided, maximum_twv
 from qbe_py.evaluation.hits_file import known, read_hits
+from qbe_py.evaluation.metrics import Judged
 from qbe_py.evaluation.outcomes import Outcomes
-from qbe_py.evaluation.protocols import Submission, by_occurrence, by_trial
+from qbe_py.evaluation.protocols import Submission
 from qbe_py.evaluation.ranking import precisions
-from qbe_py.evaluation.truth import read_truth
+from qbe_py.evaluation.truth import Sources, read_truth
 
-Protocol = Literal["nist", "quesst"]
-COSTS: dict[Protocol, Costs] = {"nist": NIST, "quesst": QUESST}
+
+@dataclass(frozen=True)
+class Submitted:
+    truth: Reference
+    submissions: list[Submission]
+    notes: list[str]
+    """What was left out or assumed. Show them with the figures."""
 
 
 @dataclass(frozen=True)
@@ -28,79 +33,85 @@ class Report:
     metrics: dict[str, float]
     by_term: pl.DataFrame
     notes: list[str]
-    """What was left out or assumed. Show them with the figures."""
     outcomes: Outcomes
-    """Under the protocol."""
+    """Those that the rules count."""
 
 
 def score(
     hits: Path,
-    reference: Path,
-    *,
-    terms: Path | None = None,
-    ecf: Path | None = None,
-    audio: Path | None = None,
-    tier: str | None = None,
-    protocol: Protocol = "quesst",
-    costs: Costs | None = None,
+    sources: Sources,
+    rules: Rules,
     threshold: float | None = None,
     default_score: float | None = None,
-    subset: bool = False,
 ) -> Report:
     """The options are those of `qbe score`: see docs/scoring.md."""
-    costs = costs or COSTS[protocol]
-    if default_score is not None and protocol == "nist":
+    if default_score is not None and rules.located:
         raise InputError("--default-score is for --protocol quesst, which scores every trial")
-    words, table = read_labels(reference, tier), read_hits(hits)
-    if not ecf and words["channel"].n_unique() == 1:
-        # Such labels, as from a TextGrid, do not say which channel they are of.
-        table = table.drop("channel", strict=False)
-    truth = read_truth(table, words, reference, terms, ecf, audio)
-    given = len(table)
-    advice = ". Give --subset to leave out such hits"
-    if not (ecf or audio):
-        advice += ", or --ecf or --audio to list recordings that have no words"
-    table = known(table, hits, truth, f"{advice}.", subset)
-    if not (ecf or audio):
-        truth = _to_last_hit(truth, table)
-    submission = Submission.of(table, truth)
-    del table
-    if not ecf:
-        # Whole recordings were searched, so a time that overruns one is not outside it.
-        submission = replace(submission, excerpts=submission.excerpts.with_columns(end=math.inf))
-
-    trials = by_trial(submission, default_score)
-    outcomes = by_occurrence(submission) if protocol == "nist" else trials
+    submitted = submit([hits], sources, rules)
+    [submission], notes = submitted.submissions, submitted.notes
+    judged = Judged.of(submission, submitted.truth, default_score)
+    outcomes, costs = judged.detections, judged.costs
     if threshold is not None:
         outcomes = replace(outcomes, decision=outcomes.score >= threshold)
     elif submission.hits.is_empty():
         outcomes = replace(outcomes, decision=outcomes.correct)
-    curve = sweep(outcomes)
-    mtwv, best = maximum_twv(curve, costs.beta)
-    by_term = _by_term(truth, outcomes, trials, costs, best)
+    figures, (_, best) = judged.figures(), maximum_twv(judged.curve, costs.beta)
+    by_term = _by_term(judged, outcomes, best)
 
     metrics = {} if outcomes.decision is None else {"atwv": by_term.select(pl.mean("twv")).item()}
-    metrics |= {"mtwv": mtwv, "mtwv_threshold": best}
-    if protocol == "quesst":
-        metrics["cnxe"] = cnxe(trials, costs.effective_prior)
-        metrics["min_cnxe"] = min_cnxe(curve, costs.effective_prior)
-    metrics |= by_term.select(map=pl.mean("ap"), p_at_n=pl.mean("p_at_n")).row(0, named=True)
-    metrics |= {
-        "eer": float((curve if outcomes is trials else sweep(trials)).pooled.eer()),
+    metrics |= {"mtwv": figures.pop("mtwv"), "mtwv_threshold": best}
+    least_cnxe = figures.pop("min_cnxe")
+    if rules.protocol != "nist":
+        metrics |= {"cnxe": cnxe(outcomes, costs.effective_prior), "min_cnxe": least_cnxe}
+    metrics |= figures | {
         "beta": costs.beta,
         "queries": len(outcomes.queries),
         "targets": int(outcomes.targets.sum()),
     }
 
-    notes = _omissions(submission, outcomes, given, protocol)
-    if protocol == "nist" and not (ecf or audio):
+    notes += absent_queries(judged)
+    if outcomes.decision is None:
+        notes.append("no atwv, as the hits have no decisions and there is no --threshold")
+    if not rules.located and (missing := sum(outcomes.unlisted())):
         notes.append(
-            f"TWV rests on a guess: {submission.seconds:.0f} s of speech, from each recording's "
-            "last word or hit. Give --ecf or --audio."
+            f"trials with no hit, which rank last: {missing}. cnxe rests on a guess, that they "
+            "have the lowest score given. --default-score sets theirs."
         )
-    if audio and (bare := len(set(truth.excerpts["recording"]) - set(truth.words["recording"]))):
-        notes.append(f"recordings with no labelled word, taken to hold no term: {bare}")
     return Report(metrics, by_term, notes, outcomes)
+
+
+def submit(paths: Sequence[Path], sources: Sources, rules: Rules) -> Submitted:
+    """Read hits files against one truth. Where that rests on hits, it rests on all of theirs."""
+    tables, ecf, audio = [read_hits(path) for path in paths], sources.ecf, sources.audio
+    truth, channelled = read_truth(pl.concat(tables, how="diagonal"), sources)
+    truth = replace(truth, rules=rules)
+    if not (channelled and all("channel" in table for table in tables)):
+        tables = [table.drop("channel", strict=False) for table in tables]
+
+    given = sum(map(len, tables))
+    advice = ". Give --subset to leave out such hits"
+    if not (ecf or audio):
+        advice += ", or --ecf or --audio to list recordings that have no words"
+    tables = [
+        known(table, path, truth, f"{advice}.", sources.subset)
+        for table, path in zip(tables, paths, strict=True)
+    ]
+    if not (ecf or audio):
+        truth = _to_last_hit(truth, pl.concat(tables, how="diagonal"))
+    submissions = [Submission.of(table, truth) for table in tables]
+    if not ecf:
+        # Whole recordings were searched, so a time that overruns one is not outside it.
+        unbounded = submissions[0].excerpts.with_columns(end=math.inf)
+        submissions = [replace(submission, excerpts=unbounded) for submission in submissions]
+    return Submitted(truth, submissions, _assumptions(truth, submissions, sources, given))
+
+
+def absent_queries(judged: Judged) -> list[str]:
+    """A note of the queries that no figure counts, if there are any."""
+    absent = sorted(set(judged.reference.terms) - set(judged.detections.queries))
+    listed = ", ".join(absent[:5]) + ", ..." * (len(absent) > 5)
+    note = f"queries left out, as their term never occurs: {len(absent)} ({listed})"
+    return [note] if absent else []
 
 
 def _to_last_hit(truth: Reference, hits: pl.DataFrame) -> Reference:
@@ -110,9 +121,8 @@ def _to_last_hit(truth: Reference, hits: pl.DataFrame) -> Reference:
     return replace(truth, excerpts=excerpts)
 
 
-def _by_term(
-    truth: Reference, outcomes: Outcomes, trials: Outcomes, costs: Costs, best: float
-) -> pl.DataFrame:
+def _by_term(judged: Judged, outcomes: Outcomes, best: float) -> pl.DataFrame:
+    truth, trials, costs = judged.reference, judged.trials, judged.costs
     accepted = outcomes.score >= best if outcomes.decision is None else outcomes.decision
     found, rates = outcomes.count(accepted & outcomes.correct), decided(outcomes, accepted)
     errors = {
@@ -137,23 +147,21 @@ def _by_term(
     )
 
 
-def _omissions(
-    submission: Submission, outcomes: Outcomes, given: int, protocol: Protocol
+def _assumptions(
+    truth: Reference, submissions: list[Submission], sources: Sources, given: int
 ) -> list[str]:
-    notes = []
-    if absent := sorted(set(submission.queries) - set(outcomes.queries)):
-        listed = ", ".join(absent[:5]) + ", ..." * (len(absent) > 5)
-        notes.append(f"queries left out, as their term never occurs: {len(absent)} ({listed})")
-    if unlisted := given - len(submission.hits):
+    """Notes of the hits, of so many `given`, that are left out, and of what is guessed."""
+    notes, located = [], truth.rules.located
+    if unlisted := given - sum(len(submission.hits) for submission in submissions):
         notes.append(f"hits left out, as their term or recording is not listed: {unlisted}")
-    scored = submission.inside if protocol == "nist" else submission.touching
-    if outside := int((~scored(submission.hits)).sum()):
+    searched = Submission.inside if located else Submission.touching
+    if outside := sum(int((~searched(each, each.hits)).sum()) for each in submissions):
         notes.append(f"hits left out, as they are not within the searched audio: {outside}")
-    if outcomes.decision is None:
-        notes.append("no atwv, as the hits have no decisions and there is no --threshold")
-    if protocol == "quesst" and (missing := sum(outcomes.unlisted())):
+    if located and not (sources.ecf or sources.audio):
         notes.append(
-            f"trials with no hit, which rank last: {missing}. cnxe rests on a guess, that they "
-            "have the lowest score given. --default-score sets theirs."
+            f"TWV rests on a guess: {submissions[0].seconds:.0f} s of speech, from each "
+            "recording's last word or hit. Give --ecf or --audio."
         )
+    if sources.audio and (bare := set(truth.excerpts["recording"]) - set(truth.words["recording"])):
+        notes.append(f"recordings with no labelled word, taken to hold no term: {len(bare)}")
     return notes

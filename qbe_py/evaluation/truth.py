@@ -1,41 +1,66 @@
 """A `Reference` from the files that a user has, which may be the labels alone."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 from qbe_py.annotations import labels
-from qbe_py.annotations.nist import EXCERPTS, read_ecf, read_terms
+from qbe_py.annotations.nist import EXCERPTS, keeps_case, read_ecf, read_terms
+from qbe_py.audio.discover import find_recordings
+from qbe_py.corpora.labelling import Labelling, read_labelling
+from qbe_py.corpora.names import Names
 from qbe_py.corpora.reference import Reference
 from qbe_py.errors import InputError
 from qbe_py.tables import read_table, refuse
 
 
-def read_truth(
-    hits: pl.DataFrame,
-    words: pl.DataFrame,
-    reference: Path,
-    terms: Path | None,
-    ecf: Path | None,
-    audio: Path | None,
-) -> Reference:
-    """`words` are those of `reference`. With no `ecf` or `audio`, they say where recordings end."""
-    asked = hits["query"].unique().to_list()
+@dataclass(frozen=True)
+class Sources:
+    """The files that hold the truth, as the options of `qbe score` name them."""
+
+    reference: Path
+    terms: Path | None = None
+    ecf: Path | None = None
+    audio: Path | None = None
+    tier: str | None = None
+    subset: bool = False
+
+
+def read_truth(hits: pl.DataFrame, sources: Sources) -> tuple[Reference, bool]:
+    """The truth, and whether it tells channels apart, which labels of one channel do not.
+
+    With no `ecf` or `audio`, the labels say which recordings there are and where they end.
+    """
+    terms, asked = sources.terms, hits["query"].unique().to_list()
     texts = _terms(terms, asked) if terms else {name: name for name in asked}
     if not texts:
         raise InputError("there are no hits, and no --terms to say what was searched for")
-    if ecf:
-        return Reference(words, texts, read_ecf(ecf).select(EXCERPTS.names()))
-    if audio:
-        words, ends = _heard(words, reference, audio)
+    keep_case = bool(terms and terms.suffix.lower() == ".xml" and keeps_case(terms))
+    recordings = find_recordings(sources.audio) if sources.audio else []
+    names = Names(recordings) if sources.audio else None
+    labelling = read_labelling(sources.reference, sources.tier, names, hits["recording"].unique())
+    words = labelling.table
+    if sources.ecf:
+        return Reference(
+            words, texts, read_ecf(sources.ecf).drop("file"), keep_case=keep_case
+        ), True
+    if names:
+        from qbe_py.corpora.split import whole_excerpts
+
+        words = _under_names(words, names, sources.reference)
+        ends = whole_excerpts(recordings).select("recording", "end")
     else:
-        ends = _labelled(words, reference)
-    sides = [table.select("recording", "channel") for table in (words, hits) if "channel" in table]
-    channels = pl.concat(side.unique().cast(sides[0].schema) for side in sides).unique()
+        ends = _labelled_ends(labelling)
+    channelled = words["channel"].n_unique() > 1
+    sides = [words, hits] if channelled and "channel" in hits else [words]
+    sides = [side.select("recording", "channel").unique().drop_nulls() for side in sides]
+    channels = pl.concat(side.cast(sides[0].schema) for side in sides).unique()
     excerpts = ends.join(channels, "recording", how="left").with_columns(
         pl.col("channel").fill_null(words["channel"].min() or 1), start=0.0
     )
-    return Reference(words, texts, excerpts.select(EXCERPTS.names()))
+    truth = Reference(words, texts, excerpts.select(EXCERPTS.names()), keep_case=keep_case)
+    return truth, channelled
 
 
 def _terms(path: Path, asked: list[str]) -> dict[str, str]:
@@ -58,27 +83,17 @@ def _terms(path: Path, asked: list[str]) -> dict[str, str]:
     return dict(table.select("query", "term").iter_rows())
 
 
-def _labelled(words: pl.DataFrame, reference: Path) -> pl.DataFrame:
+def _labelled_ends(labelling: Labelling) -> pl.DataFrame:
     """recording, end: all that have a word, or a TextGrid or EAF of their own."""
-    annotated = [
-        (labels.labelled_recording(file, reference), 0.0)
-        for file in labels.label_files(reference)
-        if file.suffix.lower() in labels.TIERED
-    ]
-    spans = words.select("recording", "end")
-    spans = pl.concat([spans, pl.DataFrame(annotated, spans.schema, orient="row")])
-    return spans.group_by("recording").max()
+    spans = labelling.table.select("recording", "end")
+    wordless = pl.DataFrame(
+        [(name, 0.0) for name in labelling.annotated], spans.schema, orient="row"
+    )
+    return pl.concat([spans, wordless]).group_by("recording").max()
 
 
-def _heard(words: pl.DataFrame, reference: Path, audio: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The words under the audio's names, and each recording's end."""
-    from qbe_py.audio.discover import find_recordings
-    from qbe_py.corpora.names import Names
-    from qbe_py.corpora.split import whole_excerpts
-
-    recordings = find_recordings(audio)
-    names = Names(recordings)
+def _under_names(words: pl.DataFrame, names: Names, reference: Path) -> pl.DataFrame:
+    """The words, with their recordings named as the audio's are."""
     found = {name: names.find(name, reference) for name in words["recording"].unique()}
     renamed = {name: clip.name for name, clip in found.items() if clip}
-    ends = whole_excerpts(recordings).select("recording", "end")
-    return words.with_columns(pl.col("recording").replace(renamed)), ends
+    return words.with_columns(pl.col("recording").replace(renamed))

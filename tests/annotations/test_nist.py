@@ -1,7 +1,7 @@
 import pytest
 
 from qbe_py.annotations import xml
-from qbe_py.annotations.labels import read_labels
+from qbe_py.annotations.marks import read_rttm
 from qbe_py.annotations.nist import read_ecf, read_terms
 from qbe_py.errors import InputError
 from support.layouts import write_text
@@ -11,7 +11,7 @@ EXCERPT = '<ecf>\n<excerpt audio_filename="x/a.b.sph" channel="2" tbeg="0.1" dur
 
 def test_ecf(tmp_path):
     path = write_text(tmp_path / "e.xml", EXCERPT)
-    assert read_ecf(path).rows() == [("a.b", 2, 0.1, 0.3, "x/a.b.sph")]
+    assert read_ecf(path).rows() == [("a.b", 2, 0.1, 0.3, "x/a.b.sph", False)]
     with pytest.raises(InputError, match=r"e\.xml, line 2: dur 'nan'"):
         read_ecf(write_text(path, EXCERPT.replace("0.2", "nan")))
 
@@ -38,7 +38,7 @@ def test_the_real_quesst_ground_truth(shared):
     folder = shared / "oracles" / "quesst2015-dev"
     excerpts = read_ecf(folder / "quesst2015.ecf.xml")
     terms = read_terms(folder / "quesst2015_dev.tlist.xml")
-    words = read_labels(folder / "quesst2015_dev.rttm")
+    words = read_rttm(folder / "quesst2015_dev.rttm")
     assert (len(excerpts), len(terms)) == (11662, 445)
     assert set(words["recording"]) == set(excerpts["recording"])
     assert set(words["label"]) <= {*terms, "NO_KEYWORD"}

@@ -6,8 +6,9 @@ from pytest import approx
 from qbe_py.audio.clip import Clip, Query
 from qbe_py.corpora.manifest import Manifest
 from qbe_py.corpora.reference import Reference
+from qbe_py.corpora.rules import Rules
 from qbe_py.errors import InputError
-from qbe_py.evaluation.experiment import compare, evaluate, tabulate, write_decisions
+from qbe_py.evaluation.experiment import evaluate, tabulate, write_decisions
 from qbe_py.evaluation.hits_file import read_hits
 from support import scoring as plain
 
@@ -94,11 +95,32 @@ def test_the_table_has_a_row_a_system(tmp_path):
     assert table["map_1"][0] < table["map_1"][1]
 
 
-def test_a_paired_interval_tells_a_gain_from_noise(tmp_path):
-    base, reference, _ = plain.write_split(tmp_path / "base", 0)
-    gain = compare(plain.write_split(tmp_path / "better", 0, 2.1)[0], base, reference)
-    assert 0 < gain["map"].low < gain["map"].value < gain["map"].high
-    assert gain["eer"].value < 0
-    noise = compare(plain.write_split(tmp_path / "same", 3)[0], base, reference)
-    assert noise["map"].low < 0 < noise["map"].high
-    assert compare(base, base, reference)["eer"] == (0, 0, 0)
+@pytest.mark.parametrize(("protocol", "beta"), [("nist", 999.9), ("sws2013", 66.657)])
+def test_a_benchmark_of_occurrences_is_scored_by_its_own_rules(tmp_path, protocol, beta):
+    # a  words at 10 and 50     hits: 9 at 30 (the right recording, the wrong place), 5 at 10
+    # b  no word                hits: 1 at 10
+    words = [("a", 1, 10, 11, "w"), ("a", 1, 50, 51, "w")]
+    excerpts = [("a", 1, 0, 5000), ("b", 1, 0, 5002)]
+    truth = plain.reference_of(words, {"q": "w"}, excerpts, rules=Rules(protocol))
+    split = tmp_path / "hits.tsv", tmp_path / "reference.json"
+    hits = plain.hits_of([("q", "a", 30, 31, 9), ("q", "a", 10, 11, 5), ("q", "b", 10, 11, 1)])
+    hits.write_csv(split[0], separator="\t")
+    split[1].write_bytes(truth.json())
+    [row] = metrics(tmp_path, *split, *split)
+    assert (row["protocol"], row["beta"]) == (protocol, approx(beta, abs=1e-3))
+    twv = approx(0.5 - beta / 10000, abs=1e-4)
+    assert (row["mtwv"], row["atwv"], row["mtwv_high"]) == (twv, twv, twv)
+    assert (row["map"], row["occurrence_map"]) == (1, 0.25)
+
+
+def test_more_hits_than_seconds_leave_cnxe_a_true_cross_entropy(tmp_path):
+    rules = Rules("sws2013")
+    truth = plain.reference_of([("a", 1, 1, 2, "w")], {"q": "w"}, [("a", 1, 0, 9)], rules=rules)
+    split = tmp_path / "hits.tsv", tmp_path / "reference.json"
+    hits = [("q", "a", 1, 2, 95.5), *(("q", "a", 5, 6, score) for score in range(100))]
+    split[1].write_bytes(truth.json())
+    rows = []
+    for kept in (hits, [hits[0], *hits[-8:]]):
+        plain.hits_of(kept).write_csv(split[0], separator="\t")
+        rows += metrics(tmp_path, *split, *split)
+    assert rows[0] == rows[1] and 0 < rows[0]["min_cnxe"] <= rows[0]["cnxe"] <= 1

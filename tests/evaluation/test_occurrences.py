@@ -29,5 +29,10 @@ def test_a_sentence_lends_its_span_and_accents_match_in_any_form():
     assert found(words, "Café") == found(words, "café noir") == [("a", 1, 1.0, 3.0)]
 
 
+def test_punctuation_is_no_part_of_a_word_in_a_sentence():
+    words = [("a", 1, 1.0, 3.0, "“Dog, ng’ombe.”"), ("b", 1, 0.0, 1.0, "dog's")]
+    assert found(words, "dog") == found(words, "dog ng'ombe!") == [("a", 1, 1.0, 3.0)]
+
+
 def test_no_words():
     assert found([], "word") == []
