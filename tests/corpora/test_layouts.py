@@ -1,3 +1,5 @@
+import shutil
+import tarfile
 from collections import Counter
 from pathlib import Path
 
@@ -35,7 +37,7 @@ def test_mediaeval(demo, tmp_path):
     layouts.write_mediaeval(tmp_path, demo)
     manifest, reference, _ = Mediaeval().read(tmp_path, "eval")
     source = Folder().read(demo, "eval").reference
-    assert reference.words.equals(source.words) and reference.synthetic
+    assert reference.words.drop("subtype", "speaker").equals(source.words) and reference.synthetic
     assert list(reference.terms.values()) == list(source.terms.values())
     assert [clip.name for clip in manifest.recordings] == source.excerpts["recording"].to_list()
     assert {(clip.start, clip.end) for clip in manifest.recordings} == {(0, None)}
@@ -52,7 +54,7 @@ def test_mediaeval_excerpts_and_channels_in_other_places(tmp_path):
     manifest, reference, _ = corpus.read(tmp_path, "dev")
     spans = [(clip.name, clip.channel, clip.start, clip.end) for clip in manifest.recordings]
     assert spans == [("a", 1, 0.5, 1.0), ("a", 1, 1.5, None), ("a", 2, 0, None)]
-    assert reference.excerpts.rows() == excerpts
+    assert reference.excerpts.drop("halved").rows() == excerpts
     assert manifest.queries[0].examples[0].path == str(query)
     layouts.write_noise(tmp_path / "Audio/a.WAV")
     with pytest.raises(InputError, match="has no channel 2"):
@@ -112,3 +114,20 @@ def test_timit(demo, tmp_path, case):
     Path(clip.path).with_suffix(case(".wrd")).unlink()
     with pytest.raises(InputError, match=r"has no \.WRD"):
         Timit().read(tmp_path, "eval")
+
+
+def test_sws2013s_truth_is_read_from_the_archive_inside_the_download(demo, tmp_path):
+    root = tmp_path / "sws2013Database_dev_eval"
+    layouts.write_sws2013(root, demo)
+    unpacked = Sws2013().read(tmp_path, "eval")
+    archive = root / "scoring_atwv_sws2013_full.tgz"
+    with tarfile.open(archive, "w:gz") as members:
+        for folder in (root / "sws2013_dev", root / "sws2013_eval"):
+            members.add(folder, f"scoring_atwv_sws2013/{folder.name}")
+            shutil.rmtree(folder)
+    packed = Sws2013().read(tmp_path, "eval")
+    assert packed.manifest == unpacked.manifest
+    assert packed.reference.json() == unpacked.reference.json()
+    archive.write_bytes(archive.read_bytes()[:300])
+    with pytest.raises(InputError, match=r"full\.tgz: damaged"):
+        Sws2013().read(tmp_path, "eval")
