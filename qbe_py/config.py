@@ -3,12 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import yaml
 
 from qbe_py.corpora.layouts import Corpus, parse_corpus
+from qbe_py.corpora.rules import Rules
 from qbe_py.errors import InputError
 from qbe_py.search.system import System
 from qbe_py.settings import NAME, Name, choices, convert
@@ -40,6 +41,8 @@ class Experiment(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     overrides: Entries = {}
     """The same for systems."""
     shards: Count | None = None
+    scoring: dict[str, Any] = {}
+    """Rules that differ from those of the corpus's layout."""
 
     def training_split(self) -> str:
         return self.train or self.dev or self.eval
@@ -47,11 +50,29 @@ class Experiment(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def layout(self) -> Corpus:
         return parse_corpus(self.corpus)
 
+    def rules(self) -> Rules:
+        return convert({"protocol": self.layout().protocol} | self.scoring, Rules, "scoring")
+
+
+Metric = Literal["map", "p_at_n", "occurrence_map", "eer", "mtwv", "min_cnxe"]
+
+
+class Sweep(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Variants of a system: every combination of the listed values. The best on dev is reported."""
+
+    system: Name | tuple[Name, ...]
+    settings: dict[str, Any] = {}
+    """Settings of the system, each with a list of values."""
+    tokenizers: Entries = {}
+    """The same for tokenizers that it stands on."""
+    metric: Metric = "map"
+
 
 class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     tokenizers: Entries
     systems: Entries
     experiments: Entries
+    sweeps: Entries = {}
     data: str | int = "data"
     shards: Count = 4
     query_shards: Count = 1
@@ -69,17 +90,20 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             settings = _anchored(settings, _read(path), path.absolute().parent)
         settings = _anchored(settings, settings, Path.cwd())
         config = convert(settings, cls, "config")
-        for name in (*config.tokenizers, *config.systems, *config.experiments):
-            if not re.fullmatch(NAME, name) or (name in RESERVED and name in config.systems):
+        systems = (*config.systems, *config.sweeps)
+        for name in (*config.tokenizers, *systems, *config.experiments):
+            if not re.fullmatch(NAME, name) or (name in RESERVED and name in systems):
                 raise InputError(
                     f"config: `{name}` cannot be a name. Use letters, digits and _ . + -, and for "
                     f"a system none of: {', '.join(RESERVED)}"
                 )
+        for name in config.sweeps:
+            config.sweep(name)
         for experiment in (None, *config.experiments):
             graph = config.graph(experiment)
             ancestry(graph, graph)
             listed = config.systems_of(experiment) if experiment else ()
-            for system in (*config.systems, *listed):
+            for system in (*config.systems, *(n for n in listed if n not in config.sweeps)):
                 ancestry(graph, config.system(system, experiment).streams)
         return config
 
@@ -98,7 +122,7 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if name not in self.experiments:
             raise InputError(f"no experiment named `{name}`. {choices(name, self.experiments)}")
         experiment = convert(self.experiments[name], Experiment, f"experiment {name}")
-        experiment.layout()
+        experiment.rules()
         if experiment.dev == experiment.eval:
             raise InputError(
                 f"experiment {name}: `dev` and `eval` are both `{experiment.eval}`, so thresholds "
@@ -108,23 +132,33 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             self.system(system)
         return experiment
 
+    def sweep(self, name: str) -> Sweep:
+        if name not in self.sweeps:
+            others = choices(name, self.sweeps) if self.sweeps else "The config has no `sweeps`"
+            raise InputError(f"no sweep named `{name}`. {others}")
+        if name in self.systems:
+            raise InputError(f"sweep {name}: a system has that name too")
+        return convert(self.sweeps[name], Sweep, f"sweep {name}")
+
     def systems_of(self, experiment: str) -> tuple[str, ...]:
         only = self.only.split(",") if isinstance(self.only, str) else self.only
         return tuple(name.strip() for name in only) or self.experiment(experiment).systems
 
-    def graph(self, experiment: str | None = None) -> Graph:
-        changes = self.experiment(experiment).tokenizers if experiment else {}
-        graph = parse_own_graph(_merged(self.tokenizers, changes))
+    def graph(self, experiment: str | None = None, changes: Mapping[str, Any] = {}) -> Graph:
+        overrides = self.experiment(experiment).tokenizers if experiment else {}
+        graph = parse_own_graph(_merged(_merged(self.tokenizers, overrides), changes))
         return {name: tokenizer.resolved(self.root()) for name, tokenizer in graph.items()}
 
-    def system(self, name: str, experiment: str | None = None) -> System:
+    def system(
+        self, name: str, experiment: str | None = None, changes: Mapping[str, Any] = {}
+    ) -> System:
         """`like: OTHER` in an entry starts from the other system's settings."""
-        changes = self.experiments[experiment].get("overrides", {}) if experiment else {}
-        chain, settings = [name], dict[str, Any]()
+        overrides = self.experiments[experiment].get("overrides", {}) if experiment else {}
+        chain, settings = [name], dict(changes)
         for link in chain:
             if link not in self.systems:
                 raise InputError(f"no system named `{link}`. {choices(link, self.systems)}")
-            settings = _merged(_merged(self.systems[link], changes.get(link, {})), settings)
+            settings = _merged(_merged(self.systems[link], overrides.get(link, {})), settings)
             if (parent := settings.pop("like", None)) in chain:
                 raise InputError(f"system {name}: `like` goes round in a circle")
             chain += [str(parent)] if parent else []
@@ -148,8 +182,11 @@ def _anchored(settings: Mapping[str, Any], given: Any, folder: Path) -> dict[str
     for key, value in given.items() if isinstance(given, dict) else ():
         if isinstance(settings.get(key), dict):
             anchored[key] = _anchored(settings[key], value, folder)
-        elif key == "type" and isinstance(value, str) and settings.get(key) == value:
-            anchored[key] = own.anchored(value, folder)
+        elif key == "type" and settings.get(key) == value:
+            if isinstance(value, list):  # In a sweep.
+                anchored[key] = [own.anchored(str(kind), folder) for kind in value]
+            else:
+                anchored[key] = own.anchored(str(value), folder)
     return anchored
 
 

@@ -5,15 +5,16 @@ from typing import Any
 import msgspec
 import yaml
 
-from qbe_py.config import Config, Experiment
+from qbe_py.config import Config, Experiment, Sweep
 from qbe_py.corpora.layouts import Corpus
+from qbe_py.corpora.rules import Rules
 from qbe_py.search.system import System
 from qbe_py.tokenizers.graph import tokenizer_types
 
 
 def schema() -> dict[str, Any]:
     types, layouts = tokenizer_types(), Corpus.__subclasses__()
-    structs = [Config, Experiment, System, *types.values(), *layouts]
+    structs = [Config, Experiment, Rules, Sweep, System, *types.values(), *layouts]
     definitions = msgspec.json.decode(
         msgspec.json.encode(msgspec.json.schema_components(structs)[1])
     )
@@ -35,12 +36,14 @@ def schema() -> dict[str, Any]:
         "tokenizers": tokenizers,
         "overrides": systems,
         "corpus": any_of(*layouts),
+        "scoring": any_of(Rules),
     }
     config = definitions.pop("Config")
     config["properties"] |= {
         "tokenizers": tokenizers,
         "systems": systems,
         "experiments": entries(Experiment),
+        "sweeps": entries(Sweep),
     }
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

@@ -5,6 +5,7 @@ words, a path or a string is itself, and all else is JSON. A parameter with no v
 """
 
 import argparse
+import faulthandler
 import gc
 import importlib
 import logging
@@ -17,6 +18,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 import msgspec
 
 from qbe_py.errors import InputError
+from qbe_py.stages.seals import seal
 
 
 def main(stage: str, *argv: str) -> None:
@@ -24,7 +26,10 @@ def main(stage: str, *argv: str) -> None:
     os.environ["POLARS_MAX_THREADS"] = os.environ.get("OMP_NUM_THREADS", "1")
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     gc.set_threshold(500_000)  # As in cli/main.py.
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    faulthandler.enable()
+    # The workflow repeats the lines that start with `warning: `.
+    logging.addLevelName(logging.WARNING, "warning")
+    logging.basicConfig(level=logging.INFO, format="%(levelname)s: %(message)s")
     module, _, name = stage.rpartition(".")
     function = getattr(importlib.import_module(f"qbe_py.{module}"), name)
     hints = get_type_hints(function)
@@ -35,6 +40,8 @@ def main(stage: str, *argv: str) -> None:
     given = vars(parser.parse_args(argv))
     try:
         function(**{key: _value(words, hints[key]) for key, words in given.items() if words})
+        for out in given.get("out") or ():
+            seal(Path(out))
     except (InputError, OSError) as error:
         sys.exit(f"qbe: {error}")
 

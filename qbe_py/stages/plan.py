@@ -7,7 +7,7 @@ change. `VERSIONS` are there too, since Snakemake does not see changes in import
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,10 +16,11 @@ import msgspec
 from qbe_py.config import Config
 from qbe_py.errors import InputError
 from qbe_py.search.system import System
+from qbe_py.stages.sweeps import Candidate, candidates
 from qbe_py.tokenizers.base import Tokenizer
 from qbe_py.tokenizers.graph import Graph, ancestry, own_settings_of
 
-VERSIONS = {"tokenizers": 1, "detect": 1, "rescore": 1, "normalise": 1, "evaluate": 1}
+VERSIONS = {"tokenizers": 2, "detect": 1, "rescore": 1, "normalise": 1, "evaluate": 2}
 
 
 class Site(NamedTuple):
@@ -39,10 +40,27 @@ class Plan:
     def __init__(self, settings: Mapping[str, Any], files: Sequence[Path] = ()) -> None:
         self.config = Config.parse(settings, files)
         self.experiment = cache(self.config.experiment)
-        self.system = cache(self.config.system)
-        self.stage = cache(self._stage)
-        self._graph = cache(self.config.graph)
+        self.candidates = cache(partial(candidates, self.config))
+        self._systems = cache(self._all_systems)
+        self._stages = cache(self._all_stages)
+        self._graph = cache(self._all_tokenizers)
         self._files = cache(lambda experiment, name: self._graph(experiment)[name].files())
+
+    def system(self, name: str, experiment: str) -> System:
+        """One of the config's systems, or a sweep's candidate."""
+        return self._systems(experiment).get(name) or self.config.system(name, experiment)
+
+    def stage(self, experiment: str, key: str) -> System:
+        """The settings that a folder of detections or of rescored hits is named after."""
+        return self._stages(experiment)[key]
+
+    def choosing_site(self, experiment: str, sweep: str) -> Site:
+        if not (dev := self.experiment(experiment).dev):
+            raise InputError(
+                f"sweep {sweep}: the experiment {experiment} has no dev split to choose on, and a "
+                "choice made on eval would flatter the winner"
+            )
+        return Site(experiment, dev)
 
     def corpus_root(self, experiment: str) -> Path:
         if self.synthesised(experiment):
@@ -59,6 +77,15 @@ class Plan:
             return ""
         corpus = self.experiment(site.experiment).layout()
         return fingerprint(corpus, self.corpus_root(site.experiment), site.split, part)
+
+    def is_archive(self, site: Site) -> bool:
+        """Whether the split has no queries, so that no figure suffers if a recording is skipped."""
+        from qbe_py.stages.manifests import has_queries
+
+        if self.synthesised(site.experiment):
+            return False
+        corpus = self.experiment(site.experiment).layout()
+        return not has_queries(corpus, self.corpus_root(site.experiment), site.split)
 
     def shards(self, experiment: str) -> int:
         return self.experiment(experiment).shards or self.config.shards
@@ -118,14 +145,6 @@ class Plan:
             return [path for batch in batches for path in self.detections(site, system, batch)]
         return [site.path("rescored", f"{_key(system.rescoring())}/{k}.h5") for k in batches]
 
-    def _stage(self, experiment: str, key: str) -> System:
-        """The settings that a folder of detections or of rescored hits is named after."""
-        systems = [self.system(name, experiment) for name in self.config.systems]
-        stages = [
-            stage for system in systems for stage in (system.first_pass(), system.rescoring())
-        ]
-        return {_key(stage): stage for stage in stages}[key]
-
     def feedback_site(self, site: Site, system: System) -> Site | None:
         """The dev split, if feedback may draw on it: its streams must come from the same models."""
         dev = self.experiment(site.experiment).dev
@@ -134,6 +153,26 @@ class Plan:
         other = Site(site.experiment, str(dev))
         alike = all(self.models(site, name) == self.models(other, name) for name in system.streams)
         return other if alike else None
+
+    def _all_candidates(self, experiment: str) -> list[Candidate]:
+        return [each for name in self.config.sweeps for each in self.candidates(experiment, name)]
+
+    def _all_systems(self, experiment: str) -> dict[str, System]:
+        systems = {name: self.config.system(name, experiment) for name in self.config.systems}
+        return systems | {each.name: each.system for each in self._all_candidates(experiment)}
+
+    def _all_stages(self, experiment: str) -> dict[str, System]:
+        systems = self._systems(experiment).values()
+        stages = (
+            stage for system in systems for stage in (system.first_pass(), system.rescoring())
+        )
+        return {_key(stage): stage for stage in stages}
+
+    def _all_tokenizers(self, experiment: str) -> Graph:
+        graph = dict(self.config.graph(experiment))
+        for candidate in self._all_candidates(experiment):
+            graph |= candidate.tokenizers
+        return graph
 
     def _design(self, experiment: str, name: str) -> list[Tokenizer]:
         graph = self.graph(experiment, name)

@@ -17,11 +17,13 @@ from qbe_py.audio.clip import Clip
 from qbe_py.corpora.manifest import Manifest
 from qbe_py.encoding import dumping, training
 from qbe_py.encoding.examples import Example
-from qbe_py.encoding.pipeline import Pipeline
+from qbe_py.encoding.pipeline import ClipError, Pipeline
 from qbe_py.encoding.windows import duration_of
 from qbe_py.errors import InputError
+from qbe_py.faults import reporting
 from qbe_py.stages.shards import by_tokenizer
 from qbe_py.store.models import load_model, save_model
+from qbe_py.store.streams import StreamFile
 from qbe_py.tokenizers.excerpt import Phone
 from qbe_py.tokenizers.graph import parse_own_graph
 
@@ -40,6 +42,7 @@ def train(
     phones: Path | None = None,
     part: int | None = None,
     parts: Sequence[Path] = (),
+    skip_faults: bool = False,
 ) -> None:
     """Train the tokenizer or its numbered `part`, join its `parts`, or adopt a given model."""
     pipeline = _pipeline(graph, models, streams)
@@ -53,12 +56,21 @@ def train(
             for key, array in load_model(path).items()
         }
     else:
-        durations, label = _durations(recordings), "" if part is None else tokenizer.parts()[part]
+        durations = _encoded(_durations(recordings, skip_faults), streams)
+        label = "" if part is None else tokenizer.parts()[part]
         log.info(
             f"Training {name} {label} from {sum(durations.values()) / 60:.1f} minutes of speech"
         )
         labels = _phones(phones, list(durations), name) if phones else None
-        model = training.train(pipeline, name, durations, threads, label, labels)
+        while True:
+            try:
+                model = training.train(pipeline, name, durations, threads, label, labels)
+                break
+            except ClipError as error:
+                if not skip_faults or len(durations) == 1:
+                    raise
+                _skip(error)
+                del durations[error.clip]
     save_model(out, tokenizer, model)
 
 
@@ -72,14 +84,18 @@ def dump(
     threads: int,
     models: Sequence[Path] = (),
     streams: Sequence[Path] = (),
+    skip_faults: bool = False,
 ) -> None:
     """Shards are runs of neighbouring recordings, about equal in duration."""
-    durations = _durations(recordings)
+    durations = _durations(recordings, skip_faults)
     seconds = np.array(list(durations.values()))
     owner = ((np.cumsum(seconds) - seconds / 2) / seconds.sum() * shards).astype(int)
     own = {clip: durations[clip] for clip, k in zip(durations, owner, strict=True) if k == shard}
+    own = _encoded(own, streams)
     log.info(f"Encoding {len(own)} recordings, {sum(own.values()) / 60:.1f} minutes, with {name}")
-    dumping.dump(_pipeline(graph, models, streams), own, {name: out}, threads)
+    pipeline = _pipeline(graph, models, streams)
+    for fault in dumping.dump(pipeline, own, {name: out}, threads, skip_faults).values():
+        _skip(fault)
 
 
 def dump_queries(
@@ -106,8 +122,26 @@ def _pipeline(graph: Settings, models: Sequence[Path], streams: Sequence[Path]) 
     return Pipeline(parse_own_graph(graph), loaded, by_tokenizer(streams))
 
 
-def _durations(recordings: Path) -> dict[Clip, float]:
-    return {clip: duration_of(clip) for clip in Manifest.load(recordings).recordings}
+def _durations(recordings: Path, skip_faults: bool) -> dict[Clip, float]:
+    durations = {}
+    for clip in Manifest.load(recordings).recordings:
+        with reporting(_skip if skip_faults else None):
+            durations[clip] = duration_of(clip)
+    if not durations:
+        raise InputError(f"{recordings}: none of its recordings can be read")
+    return durations
+
+
+def _encoded(durations: dict[Clip, float], streams: Sequence[Path]) -> dict[Clip, float]:
+    """Less the recordings that an earlier job skipped, which one of the input streams lacks."""
+    for shards in by_tokenizer(streams).values():
+        stored = {clip for shard in shards for clip in StreamFile(shard).clips}
+        durations = {clip: seconds for clip, seconds in durations.items() if clip in stored}
+    return durations
+
+
+def _skip(fault: object) -> None:
+    log.warning(f"left out: {fault}")
 
 
 def _phones(path: Path, clips: Sequence[Clip], name: str) -> dict[Clip, list[Phone]]:

@@ -93,13 +93,17 @@ def test_kills_shards_and_threads_do_not_change_the_results(built, tmp_path):
         assert rows(tmp_path / path) == rows(built / path)
 
 
-def test_a_truncated_artifact_is_named_and_made_again_once_deleted(built):
+def test_damaged_artifacts_are_made_again(built):
     expected = rows(built / HITS[0])
-    path = built / "results/mine/streams/eval/gmm/0.h5"
-    status = path.stat()
-    os.truncate(path, status.st_size // 2)
-    message = snakemake(built, HITS[0], status=1, **MINE)
-    assert "gmm/0.h5: damaged" in message
-    path.unlink()
-    snakemake(built, HITS[0], **MINE)
+    stream = built / "results/mine/streams/eval/gmm/0.h5"
+    os.truncate(stream, stream.stat().st_size // 2)
+    # A flipped bit, with the file's size and time as they were.
+    [hits] = built.glob("results/mine/detections/eval/gmm-*/eval/0.0.h5")
+    status, whole = hits.stat(), hits.read_bytes()
+    hits.write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
+    os.utime(hits, ns=(status.st_atime_ns, status.st_mtime_ns))
+    (built / HITS[0]).write_text("edited")
+    message = snakemake(built, HITS[0], **MINE)
+    assert "gmm/0.h5 is damaged" in message and "0.0.h5 is damaged" in message
     assert rows(built / HITS[0]) == expected
+    assert [path.read_text() for path in built.glob(f"{HITS[0]}.*.bak")] == ["edited"]

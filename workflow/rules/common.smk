@@ -4,13 +4,14 @@ import functools
 import os
 import shlex
 import sys
+from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
 from qbe_py.errors import InputError
 from qbe_py.settings import NAME
-from qbe_py.stages.memory import budget_mb
 from qbe_py.stages.plan import VERSIONS, Plan, Site, as_json
+from qbe_py.stages.sweeps import winner
 
 
 def plainly(function):
@@ -44,6 +45,7 @@ wildcard_constraints:
     archive=NAME,
     tokenizer=NAME,
     system=NAME,
+    sweep=NAME,
     stage=NAME,
     shard=r"\d+",
     batch=r"\d+",
@@ -66,6 +68,9 @@ def tokenizer(w):
 def system(w):
     if w.get("stage"):
         return plan.stage(w.experiment, w.stage)
+    if w.system in plan.config.sweeps:
+        choice = checkpoints.choose.get(experiment=w.experiment, sweep=w.system).output[0]
+        return plan.system(winner(Path(choice)), w.experiment)
     return plan.system(w.system, w.experiment)
 
 
@@ -81,18 +86,6 @@ def shard_threads(w):
 
 def rescoring_threads(w):
     return max(1, (workflow.cores or 8) // max(2, plan.config.query_shards))
-
-
-def limit_memory(w):
-    """Give local jobs a total of memory, without which Snakemake ignores each one's `mem_mb`.
-
-    It is an input function, of no inputs, because the executor is not chosen yet when the
-    Snakefile is read. Every target depends on the rule that calls it.
-    """
-    given = {"mem", "mem_mb", "mem_mib"} & set(workflow.global_resources)
-    if workflow.local_exec and workflow.is_main_process and not given:
-        workflow.register_resource("mem_mb", budget_mb())
-    return []
 
 
 def growing(mem_mb):
@@ -113,6 +106,12 @@ def demo_corpus(w):
 @plainly
 def corpus_settings(w):
     return as_json(plan.experiment(w.experiment).corpus)
+
+
+@plainly
+def scoring_rules(w):
+    """Only the reference depends on them."""
+    return as_json(plan.experiment(w.experiment).rules() if w.part == "reference" else {})
 
 
 def corpus_root(w):
@@ -162,6 +161,11 @@ def training_inputs(w):
     count = 0 if tokenizer(w).trained else len(tokenizer(w).parts())
     parts = [site(w).path("models", f"{w.tokenizer}.parts/{k}.h5") for k in range(count)]
     return {**part_inputs(w), "parts": parts}
+
+
+@plainly
+def skips_faults(w):
+    return as_json(plan.is_archive(site(w)))
 
 
 @plainly
@@ -226,6 +230,40 @@ def index_inputs(w):
 
 def system_graph(w):
     return plan.graph_json(w.experiment, *system(w).streams)
+
+
+def choices(experiment, systems):
+    """The files that say which candidate won, for those of the systems that are sweeps."""
+    return [
+        f"results/{experiment}/{name}/choice.tsv" for name in systems if name in plan.config.sweeps
+    ]
+
+
+def own_choice(w):
+    return choices(w.experiment, [w.system])
+
+
+def listed_choices(w):
+    return choices(w.experiment, listed_systems(w))
+
+
+@plainly
+def choice_inputs(w):
+    dev = plan.choosing_site(w.experiment, w.sweep)
+    candidates = plan.candidates(w.experiment, w.sweep)
+    return {
+        "hits": [f"results/{w.experiment}/{each.name}/dev-hits.tsv" for each in candidates],
+        "reference": dev.manifest("reference"),
+        "manifest": dev.manifest("queries"),
+    }
+
+
+def candidate_values(w):
+    return as_json([each.values for each in plan.candidates(w.experiment, w.sweep)])
+
+
+def choice_metric(w):
+    return plan.config.sweep(w.sweep).metric
 
 
 @plainly

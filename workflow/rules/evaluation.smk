@@ -94,6 +94,7 @@ rule table:
     """Gather an experiment's results, one row a system."""
     input:
         metrics=systems_files("metrics.tsv"),
+        choices=listed_choices,
         figures=figures,
     output:
         "results/{experiment}.tsv",
@@ -107,4 +108,4 @@ rule table:
         runtime=10,
     shell:
         "python -P -m qbe_py.stages stages.reports.tabulate --metrics {input.metrics:q}"
-        " --out {output:q} > {log:q} 2>&1"
+        " --choices {input.choices:q} --out {output:q} > {log:q} 2>&1"

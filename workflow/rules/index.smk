@@ -2,6 +2,7 @@ rule index:
     """Gather one system's models and streams of the eval split into an index for `qbe search`."""
     input:
         unpack(index_inputs),
+        choice=own_choice,
     output:
         directory("results/{experiment}/{system}/index"),
     log:

@@ -19,6 +19,7 @@ rule manifest:
     input:
         demo_corpus,
         limit_memory,
+        remake_damaged,
     output:
         "results/{experiment}/manifests/{split}/{part}.json",
     log:
@@ -35,7 +36,8 @@ rule manifest:
         corpus=corpus_settings,
         root=corpus_root,
         contents=corpus_contents,
+        rules=scoring_rules,
     shell:
         "python -P -m qbe_py.stages stages.manifests.write --corpus {params.corpus:q}"
         " --root {params.root:q} --split {wildcards.split} --part {wildcards.part}"
-        " --out {output:q} > {log:q} 2>&1"
+        " --rules {params.rules:q} --out {output:q} > {log:q} 2>&1"

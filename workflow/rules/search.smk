@@ -53,6 +53,7 @@ rule normalise:
     """Normalise each query's scores and write the hits file."""
     input:
         unpack(normalisation_inputs),
+        choice=own_choice,
     output:
         "results/{experiment}/{system}/{role}hits.tsv",
     log:

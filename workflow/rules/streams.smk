@@ -16,11 +16,13 @@ rule dump:
         graph=graph_settings,
         versions=graph_versions,
         shards=shard_count,
+        skips=skips_faults,
     shell:
         "python -P -m qbe_py.stages stages.tokenizers.dump --name {wildcards.tokenizer}"
         " --graph {params.graph:q} --shards {params.shards:q} --shard {wildcards.shard}"
         " --recordings {input.recordings:q} --models {input.models:q}"
-        " --streams {input.streams:q} --threads {threads} --out {output:q} > {log:q} 2>&1"
+        " --streams {input.streams:q} --skip_faults {params.skips} --threads {threads}"
+        " --out {output:q} > {log:q} 2>&1"
 
 
 rule dump_queries:

@@ -15,11 +15,12 @@ rule train:
     params:
         graph=graph_settings,
         versions=graph_versions,
+        skips=skips_faults,
     shell:
         "python -P -m qbe_py.stages stages.tokenizers.train --name {wildcards.tokenizer}"
         " --graph {params.graph:q} --recordings {input.recordings:q} --phones {input.phones:q}"
         " --models {input.models:q} --streams {input.streams:q} --parts {input.parts:q}"
-        " --threads {threads} --out {output:q} > {log:q} 2>&1"
+        " --skip_faults {params.skips} --threads {threads} --out {output:q} > {log:q} 2>&1"
 
 
 rule train_part:
@@ -41,8 +42,9 @@ rule train_part:
     params:
         graph=graph_settings,
         versions=graph_versions,
+        skips=skips_faults,
     shell:
         "python -P -m qbe_py.stages stages.tokenizers.train --name {wildcards.tokenizer}"
         " --graph {params.graph:q} --part {wildcards.part} --recordings {input.recordings:q}"
         " --phones {input.phones:q} --models {input.models:q} --streams {input.streams:q}"
-        " --threads {threads} --out {output:q} > {log:q} 2>&1"
+        " --skip_faults {params.skips} --threads {threads} --out {output:q} > {log:q} 2>&1"

@@ -30,6 +30,11 @@ properties:
     additionalProperties:
       anyOf:
       - {$ref: '#/$defs/Experiment'}
+  sweeps:
+    type: object
+    additionalProperties:
+      anyOf:
+      - {$ref: '#/$defs/Sweep'}
   data:
     anyOf:
     - {type: string}
@@ -78,6 +83,52 @@ $defs:
         - {type: integer, minimum: 1}
         - {type: 'null'}
         default: null
+      scoring:
+        anyOf:
+        - {$ref: '#/$defs/Rules'}
+    additionalProperties: false
+  Rules:
+    description: What is left out is the protocol's own.
+    type: object
+    properties:
+      protocol:
+        enum: [nist, quesst, sws2013]
+        default: quesst
+      cost_miss:
+        anyOf:
+        - {type: number, exclusiveMinimum: 0}
+        - {type: 'null'}
+        default: null
+      cost_fa:
+        anyOf:
+        - {type: number, exclusiveMinimum: 0}
+        - {type: 'null'}
+        default: null
+      prior:
+        anyOf:
+        - {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+        - {type: 'null'}
+        default: null
+    additionalProperties: false
+  Sweep:
+    description: 'Variants of a system: every combination of the listed values. The best on dev is reported.'
+    type: object
+    properties:
+      system:
+        anyOf:
+        - {type: string, pattern: '^\w[\w.+-]*$'}
+        - type: array
+          items: {type: string, pattern: '^\w[\w.+-]*$'}
+      settings:
+        type: object
+        default: {}
+      tokenizers:
+        type: object
+        additionalProperties: {type: object}
+        default: {}
+      metric:
+        enum: [eer, map, min_cnxe, mtwv, occurrence_map, p_at_n]
+        default: map
     additionalProperties: false
   System:
     type: object

@@ -1,0 +1,98 @@
+"""Telling whether an artifact is still what its job wrote.
+
+Beside each lies a hidden *seal*: its checksum, and a stamp of when it was last known to be whole.
+The artifact is read again only if the file has been touched since.
+"""
+
+import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from qbe_py.errors import InputError
+
+_ARTIFACTS = (
+    "manifests/*/*.json",
+    "models/**/*.h5",
+    "streams/**/*.h5",
+    "detections/**/*.h5",
+    "rescored/**/*.h5",
+    "*/*.tsv",
+)
+"""The files of an experiment that jobs read."""
+
+
+class Seal(msgspec.Struct):
+    checksum: int
+    stamp: tuple[int, int]
+
+
+def seal(artifact: Path) -> None:
+    if artifact.suffix in (".h5", ".json", ".tsv"):
+        _write(artifact, _checksum(artifact))
+
+
+def restamp(artifacts: Iterable[Path]) -> None:
+    """Vouch for files that were just made, which Snakemake touches after they are sealed."""
+    for artifact in artifacts:
+        if artifact.is_file() and (known := _read(artifact)):
+            _write(artifact, known.checksum)
+
+
+def damaged(experiment: Path) -> list[Path]:
+    """The artifacts in an experiment's folder that have changed since they were made."""
+    artifacts = (path for pattern in _ARTIFACTS for path in experiment.glob(pattern))
+    return sorted(path for path in artifacts if path.is_file() and not _whole(path))
+
+
+def _whole(artifact: Path) -> bool:
+    known = _read(artifact)
+    if known is None:
+        return artifact.suffix != ".h5" or _opens(artifact)
+    if known.stamp == _stamp(artifact):
+        return True
+    if known.checksum != _checksum(artifact):
+        return False
+    _write(artifact, known.checksum)
+    return True
+
+
+def _opens(artifact: Path) -> bool:
+    from qbe_py.store.container import opened
+
+    try:
+        with opened(artifact):
+            return True
+    except InputError:
+        return False
+
+
+def _checksum(artifact: Path) -> int:
+    checksum = 0
+    with artifact.open("rb") as file:
+        while block := file.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
+
+
+def _stamp(artifact: Path) -> tuple[int, int]:
+    status = artifact.stat()
+    return status.st_size, status.st_ctime_ns
+
+
+def _place(artifact: Path) -> Path:
+    return artifact.with_name(f".{artifact.name}.seal")
+
+
+def _read(artifact: Path) -> Seal | None:
+    try:
+        return msgspec.json.decode(_place(artifact).read_bytes(), type=Seal)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def _write(artifact: Path, checksum: int) -> None:
+    with suppress(PermissionError):  # A dry run may look at someone else's results.
+        _place(artifact).write_bytes(msgspec.json.encode(Seal(checksum, _stamp(artifact))))
