@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from qbe_py.cli.score import add_truth_and_rules, truth_and_rules
-from qbe_py.evaluation.experiment import compare
+from qbe_py.evaluation.comparison import compare
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

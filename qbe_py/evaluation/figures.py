@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from qbe_py.arrays import Floats
+from qbe_py.evaluation.artifacts import read_split
 from qbe_py.evaluation.detection import Rates, decided, maximum_twv, sweep
-from qbe_py.evaluation.experiment import read_split
 from qbe_py.evaluation.outcomes import Outcomes
 from qbe_py.export.picture import save_figure
 

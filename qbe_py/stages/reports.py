@@ -5,17 +5,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from qbe_py.errors import InputError
+from qbe_py.evaluation import experiment
+from qbe_py.evaluation.artifacts import read_rows, read_split
 
 _LOWER_IS_BETTER = ("eer", "min_cnxe")
 
 
 def tabulate(metrics: Sequence[Path], out: Path, choices: Sequence[Path] = ()) -> None:
     """One row a system. That of a sweep, whose choice is among `choices`, gains its settings."""
-    from qbe_py.evaluation import experiment
-
     settings = {}
     for path in choices:
-        [winner] = (row for row in experiment.read_rows(path) if row["chosen"])
+        [winner] = (row for row in read_rows(path) if row["chosen"])
         swept = list(winner)[1 : list(winner).index("chosen")]
         settings[path.parent.name] = {name: winner[name] for name in swept}
     experiment.tabulate({path.parent.name: path for path in metrics}, out, settings)
@@ -30,9 +30,7 @@ def choose(
     out: Path,
 ) -> None:
     """One row a candidate of a sweep, with its `values` and dev's figures. The first wins a tie."""
-    from qbe_py.evaluation import experiment
-
-    figures = [experiment.read_split(path, reference, manifest).figures() for path in hits]
+    figures = [read_split(path, reference, manifest).figures() for path in hits]
     if metric not in figures[0]:
         raise InputError(f"{reference}: its labels do not locate words, so there is no {metric}")
     best = (min if metric in _LOWER_IS_BETTER else max)(figures, key=lambda own: own[metric])
@@ -46,9 +44,7 @@ def choose(
 
 def tabulate_sweep(choice: Path, metrics: Path, out: Path) -> None:
     """The rows of `choose`, with eval's figures in the winner's alone."""
-    from qbe_py.evaluation import experiment
-
-    reported, rows = experiment.row_of(metrics), experiment.read_rows(choice)
+    reported, rows = experiment.row_of(metrics), read_rows(choice)
     experiment.write_table([row | reported if row["chosen"] else row for row in rows], out)
 
 
