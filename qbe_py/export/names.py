@@ -27,3 +27,8 @@ def file_name(name: str) -> str:
     """One visible component of a path."""
     name = re.sub(r"^\.|[/\\]|^$", "_", one_line(name))
     return name.encode()[:_LONGEST_FILE_NAME].decode(errors="ignore")
+
+
+def portable_name(name: str) -> str:
+    """A file name that Windows allows too, for files that get passed round."""
+    return re.sub(r'[:*?"<>|]|[. ]$', "_", file_name(name))
