@@ -13,6 +13,7 @@ from qbe_py.errors import InputError
 
 COMMANDS = {
     "search": "find spoken queries in recordings",
+    "export": "put confirmed hits into copies of your ELAN or Praat files, a table or clips",
     "index": "build or update the index of a folder of recordings",
     "score": "score hits against a reference",
     "compare": "give the paired differences of two systems or hits files",

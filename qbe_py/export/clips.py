@@ -1,25 +1,27 @@
 """Hits as short WAV files, a folder for each query."""
 
 import logging
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
 import soundfile
 from msgspec.structs import replace
 
-from qbe_py.audio.clip import Clip
+from qbe_py.audio.clip import Clip, Query
 from qbe_py.audio.decode import read
 from qbe_py.audio.discover import CLIPS_MARK, distinct
 from qbe_py.errors import InputError
-from qbe_py.export.names import file_name
+from qbe_py.export.marks_table import marks_table, write_table
+from qbe_py.export.names import portable_name
 from qbe_py.export.ranks import best
 from qbe_py.export.table import write_tsv
+from qbe_py.faults import OnFault, reporting
 from qbe_py.files import replacing
 
 MOST_CLIPS = 10_000
 LEAST_A_QUERY = 10
+LISTING = "clips.tsv"
 _SHORTEST = 0.01
 """Seconds. Players refuse a file of no samples."""
 
@@ -27,34 +29,49 @@ log = logging.getLogger(__name__)
 
 
 def write_clips(hits: pl.DataFrame, out: Path, recordings: Mapping[str, Clip]) -> list[Path]:
-    """The clips, and last `clips.tsv`, which says where each is from."""
+    """Writes a search's hits, and last `clips.tsv`, which says where each is from."""
     hits = best(hits, MOST_CLIPS, LEAST_A_QUERY)
-    queries = hits["query"].unique(maintain_order=True)
-    folders = dict(zip(queries, distinct(map(_portable, queries), str.casefold), strict=True))
-    digits = len(str(max(hits["rank"], default=0)))
+    clips: dict[str, list[Clip]] = {}
+    for query, name, start, end in hits["query", "recording", "start", "end"].rows():
+        clips.setdefault(query, []).append(replace(recordings[name], start=start, end=end))
+    faults: list[InputError] = []
+    files = _cut_all(clips, out, faults.append)
+    if faults:
+        log.warning(f"{len(faults):,} of {len(files):,} clips could not be cut. {faults[0]}")
+    write_tsv(hits.with_columns(files), out / LISTING)
+    return [out / file for file in (*files, LISTING) if file]
+
+
+def write_confirmed_clips(queries: Sequence[Query], out: Path, on_fault: OnFault) -> list[Path]:
+    """Writes every hit that is marked right, and last `clips.tsv`."""
+    files = _cut_all({query.name: query.right for query in queries if query.right}, out, on_fault)
+    confirmed = marks_table(Query(query.name, (), right=query.right) for query in queries)
+    write_table(confirmed.with_columns(files), out / LISTING)
+    return [out / file for file in (*files, LISTING) if file]
+
+
+def _cut_all(clips: Mapping[str, Sequence[Clip]], out: Path, on_fault: OnFault) -> pl.Series:
+    """Cuts each term's clips. Returns their paths from `out`, or null where one failed."""
     out.mkdir(parents=True, exist_ok=True)
     (out / CLIPS_MARK).touch()
+    folders = distinct(map(portable_name, clips), str.casefold)
+    digits = len(str(max(map(len, clips.values()), default=0)))
     files: list[str | None] = []
-    faults = []
-    for query, rank, name, start, end in hits["query", "rank", "recording", "start", "end"].rows():
-        span = replace(recordings[name], start=max(0, min(start, end - _SHORTEST)))
-        try:
-            samples, rate = read(replace(span, end=max(end, _SHORTEST)))
-        except InputError as error:
-            faults.append(error)
+    for folder, own in zip(folders, clips.values(), strict=True):
+        for number, clip in enumerate(own, 1):
+            file = f"{folder}/{number:0{digits}}_{portable_name(clip.name)}_{clip.start:.2f}.wav"
             files.append(None)
-            continue
-        file = f"{folders[query]}/{rank:0{digits}}_{_portable(name)}_{start:.2f}.wav"
-        with replacing(out / file) as scratch:
-            # 32-bit float recorders go past full scale.
-            soundfile.write(scratch, samples / max(1, abs(samples).max()), rate, format="WAV")
-        files.append(file)
-    if faults:
-        log.warning(f"{len(faults):,} of {len(hits):,} clips could not be cut. {faults[0]}")
-    write_tsv(hits.with_columns(clip=pl.Series(files, dtype=pl.String)), out / "clips.tsv")
-    return [out / file for file in (*files, "clips.tsv") if file]
+            with reporting(on_fault):
+                _cut(clip, out / file)
+                files[-1] = file
+    return pl.Series("clip", files, pl.String)
 
 
-def _portable(name: str) -> str:
-    """Clips get passed round, and Windows forbids more than Linux does."""
-    return re.sub(r'[:*?"<>|]|[. ]$', "_", file_name(name))
+def _cut(clip: Clip, out: Path) -> None:
+    if clip.end is not None:
+        start = max(0, min(clip.start, clip.end - _SHORTEST))
+        clip = replace(clip, start=start, end=max(clip.end, _SHORTEST))
+    samples, rate = read(clip)
+    with replacing(out) as scratch:
+        # 32-bit float recorders go past full scale.
+        soundfile.write(scratch, samples / max(1, abs(samples).max()), rate, format="WAV")

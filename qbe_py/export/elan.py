@@ -33,14 +33,14 @@ def write_eaf(hits: pl.DataFrame, out: Path, recording: Clip) -> None:
     new_eaf(hit_tiers(hits), out, recording)
 
 
-def new_eaf(tiers: Tiers, out: Path, recording: Clip, home: Path | None = None) -> None:
-    """Writes a new file. Its relative link leads from the folder `home`, by default its own."""
+def new_eaf(tiers: Tiers, out: Path, recording: Clip) -> None:
+    """Writes a new file, linked to the recording."""
     now = datetime.now().astimezone().isoformat(timespec="seconds")
     root = etree.Element(
         "ANNOTATION_DOCUMENT", _SCHEMA, AUTHOR="qbe", DATE=now, FORMAT="3.0", VERSION="3.0"
     )
     header = etree.SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
-    etree.SubElement(header, "MEDIA_DESCRIPTOR", _media(Path(recording.path), home or out.parent))
+    etree.SubElement(header, "MEDIA_DESCRIPTOR", _media(Path(recording.path), out.parent))
     etree.SubElement(header, "PROPERTY", NAME=_LAST_ID)
     order = etree.SubElement(root, "TIME_ORDER")
     _add_tiers(root, order, tiers)
@@ -50,7 +50,7 @@ def new_eaf(tiers: Tiers, out: Path, recording: Clip, home: Path | None = None) 
 
 def extend_eaf(source: Path, tiers: Tiers, out: Path) -> None:
     """Writes a copy of `source` with further tiers, whose times are on that file's own clock."""
-    root = xml.parse(source)
+    root = xml.parse(source, comments=True)
     order = root.find("TIME_ORDER")
     if root.tag != "ANNOTATION_DOCUMENT" or order is None:
         raise xml.fault(source, root, "not an ELAN file")

@@ -20,8 +20,8 @@ class Interval(NamedTuple):
 
     @classmethod
     def of(cls, start: float, end: float, label: str, duration: float | None = None) -> "Interval":
-        """Converts from seconds. It lasts at least a millisecond, and lies within `duration`."""
-        first = max(0, round(start * 1000))
+        """Converts from seconds. It lasts at least a millisecond, and ends by `duration`."""
+        first = round(start * 1000)
         last = max(first + 1, round(end * 1000))
         if limit := int((duration or 0) * 1000):
             first, last = min(first, limit - 1), min(last, limit)
@@ -36,7 +36,8 @@ def hit_tiers(hits: pl.DataFrame, duration: float | None = None) -> Tiers:
     """A tier for each query of the ranked `hits`, and more where its hits overlap."""
     by_query = defaultdict(list)
     for query, rank, start, end, score in hits["query", "rank", "start", "end", "score"].rows():
-        by_query[query].append(Interval.of(start, end, f"{query} #{rank} ({score:.3f})", duration))
+        label = f"{query} #{rank} ({score:.3f})"
+        by_query[query].append(Interval.of(max(0, start), end, label, duration))
     return without_overlaps(by_query) or {"hits": []}
 
 

@@ -1,6 +1,5 @@
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from qbe_py.audio.discover import find_recordings
 from qbe_py.errors import InputError
 from qbe_py.export import clips
 from qbe_py.export.formats import FORMATS, check_destination, write_hits
+from support.marking import as_praat_reads
 from support.media import hit_table, sweep, write
 
 ODD = 'ŋɔ́ "<&>"!'
@@ -34,22 +34,6 @@ INTERVALS = [
     ("plain", 1.9, 2.0, "plain #2 (0.600)"),
     (f"{ODD}~2", 0.8, 1.4, f"{ODD} #2 (0.800)"),
 ]
-LIST_INTERVALS = """
-Read from file: "hits.TextGrid"
-tiers = Get number of tiers
-for tier to tiers
-    name$ = Get tier name: tier
-    count = Get number of intervals: tier
-    for i to count
-        label$ = Get label of interval: tier, i
-        begins = Get start time of interval: tier, i
-        ends = Get end time of interval: tier, i
-        if label$ <> ""
-            appendInfoLine: name$, tab$, begins, tab$, ends, tab$, label$
-        endif
-    endfor
-endfor
-"""
 
 
 @pytest.fixture
@@ -68,16 +52,12 @@ def one(many):
 @pytest.mark.parametrize(("hits", "expected"), [(HITS, INTERVALS), (HITS.clear(), [])])
 def test_praat_opens_the_textgrid(tmp_path, one, hits, expected):
     write_hits(hits, tmp_path / "hits.TextGrid", one, QUERIES)
-    (tmp_path / "list.praat").write_text(LIST_INTERVALS)
-    command = ["praat", "--no-pref-files", "--utf8", "--run", tmp_path / "list.praat"]
-    printed = subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stdout
-    rows = [line.split("\t") for line in printed.splitlines()]
-    assert [(tier, float(a), float(b), label) for tier, a, b, label in rows] == expected
+    assert as_praat_reads(tmp_path / "hits.TextGrid") == expected
 
 
 def test_eaf_is_linked_to_its_media(tmp_path, one):
     (out,) = write_hits(HITS[:3], tmp_path / "out/hits.EAF", one, QUERIES)
-    found = [(name, *interval) for name, tier in read_eaf(out).items() for interval in tier]
+    found = [(tier.name, *interval) for tier in read_eaf(out).tiers for interval in tier.intervals]
     assert found == INTERVALS[:2] + INTERVALS[3:]
     root = etree.parse(out).getroot()
     assert root.get("FORMAT") == "3.0"
