@@ -35,8 +35,9 @@ class Imported(Tokenizer, frozen=True, kw_only=True):
         lists = [path for path in files if path.suffix.lower() == ".scp"]
         return sorted({*files, *(place.path for path in lists for _, place in scp_entries(path))})
 
-    def weights_digest(self) -> None:
+    def weights_digest(self) -> str:
         """Its files are data, which grow with the archive."""
+        return ""
 
     def encoder(self, model: Model) -> Encoder:
         from qbe_py.audio.decode import probe

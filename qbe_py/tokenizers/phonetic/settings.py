@@ -39,8 +39,9 @@ class TreeTokenizer(Tokenizer, frozen=True, kw_only=True):
     def files(self) -> Sequence[Path]:
         return [self.coding_tree().path]
 
-    def weights_digest(self) -> None:
+    def weights_digest(self) -> str:
         """The tree holds no weights, and a model checks it by itself."""
+        return ""
 
     def coding_tree(self) -> CodingTree:
         return read_tree(Path(self.tree or ENGLISH_TREE))
