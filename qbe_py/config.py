@@ -87,7 +87,7 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         found from the folder of the file that names it, or else from the current folder.
         """
         for path in reversed(files):
-            settings = _anchored(settings, _read(path), path.absolute().parent)
+            settings = _anchored(settings, read_settings(path), path.absolute().parent)
         settings = _anchored(settings, settings, Path.cwd())
         config = convert(settings, cls, "config")
         systems = (*config.systems, *config.sweeps)
@@ -112,7 +112,7 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         """The packaged config.yaml with others merged over it, as `--configfile` merges them."""
         settings: dict[str, Any] = {}
         for path in (WORKFLOW / "config.yaml", *overrides):
-            settings = _merged(settings, _read(path))
+            settings = _merged(settings, read_settings(path))
         return cls.parse(settings, overrides)
 
     def root(self) -> Path:
@@ -165,10 +165,22 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return convert(settings, System, f"system {name}")
 
 
-def _read(path: Path) -> dict[str, Any]:
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """Refuses a key that is given twice, where PyYAML would drop the first in silence."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if (name := str(key.value)) in seen:
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1} gives `{name}` a second time")
+            seen.add(name)
+        return super().construct_mapping(node, deep)
+
+
+def read_settings(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
-            loaded = yaml.load(file, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+            loaded = yaml.load(file, _Loader)
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not valid YAML: {error}") from None
     if not isinstance(loaded, dict):

@@ -33,6 +33,8 @@ def load(tmp_path, text):
         ("experiments: {x: {corpus: {layot: timit}}}", "`layot`"),
         ("experiments: {x: {tokenizers: {gmm: {size: 1}}}}", "`size`"),
         ("experiments: {x: {dev: eval}}", "dev: null"),
+        ("systems: {}\nshards: 1\nsystems: {}", "line 3 gives `systems` a second time"),
+        ("sweeps: {gmm: {system: asm}}", "sweep gmm: a system has that name too"),
         ("systems: [", "mine.yaml: not valid YAML"),
     ],
 )
@@ -49,6 +51,11 @@ def test_changes_reach_the_systems_that_are_like_the_changed_one(tmp_path):
     )
     assert config.system("matrix-8+prf").prune == 0.001
     assert config.system("matrix-8+prf", "x").band == 0.1 != config.system("matrix-8+prf").band
+
+
+def test_entries_may_share_settings_by_yaml_merges(tmp_path):
+    text = "systems:\n a: &a {like: gmm, band: 0.1}\n b: &b {<<: *a, band: 0.2}\n c: {<<: *b}"
+    assert load(tmp_path, text).system("c").band == 0.2
 
 
 def test_the_schema_for_editors_is_current_and_takes_the_config():

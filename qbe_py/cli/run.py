@@ -1,11 +1,17 @@
 """`qbe run`: Snakemake, on the workflow that is packaged with qbe."""
 
 import argparse
+from importlib.util import find_spec
 from pathlib import Path
 
 from qbe_py.cli.summary import summary
-from qbe_py.config import WORKFLOW
+from qbe_py.config import WORKFLOW, read_settings
+from qbe_py.errors import InputError
 from qbe_py.parallel import available_cores
+
+_PROFILES = WORKFLOW / "workflow/profiles"
+_EXECUTORS = {"slurm": "slurm", "generic": "cluster_generic"}
+"""The Snakemake plugin that each packaged profile needs."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,10 +26,13 @@ def run(args: argparse.Namespace) -> int:
 
     from qbe_py.cli.progress import Progress
 
+    words = with_profiles(args.arguments)
+    _check_executor(words)
     progress = Progress()
     try:
-        words = ["--snakefile", str(WORKFLOW / "Snakefile"), *with_profiles(args.arguments)]
-        parser, options = cli.parse_args(words)
+        parser, options = cli.parse_args(["--snakefile", str(WORKFLOW / "Snakefile"), *words])
+        for path in options.configfile or ():
+            read_settings(Path(path))  # Snakemake would name neither the file nor the line.
         if options.cores is None and options.jobs is None and options.executor in (None, "local"):
             options.cores = available_cores()
         asked = (options.dryrun, options.verbose, options.printshellcmds, options.debug_dag)
@@ -31,6 +40,8 @@ def run(args: argparse.Namespace) -> int:
             logger.addFilter(progress)
         folder = Path(options.directory or "").absolute()
         succeeded = cli.args_to_api(options, parser)
+    except (InputError, OSError):
+        raise
     except Exception as error:
         print_exception(error)
         return 1
@@ -39,14 +50,28 @@ def run(args: argparse.Namespace) -> int:
         logger.removeFilter(progress)
     if succeeded and progress.started:
         for target in map(str, options.targets or ["results/demo.tsv"]):
-            if target.endswith(".tsv") and Path(target).stem not in ("hits", "dev-hits", "choice"):
+            if _is_table(folder / target):
                 print(summary(folder / target, target))
     return int(not succeeded)
 
 
+def _is_table(target: Path) -> bool:
+    others = ("hits", "dev-hits", "choice")
+    return target.suffix == ".tsv" and target.stem not in others and target.is_file()
+
+
+def _check_executor(words: list[str]) -> None:
+    for profile, executor in _EXECUTORS.items():
+        plugin = f"snakemake_executor_plugin_{executor}"
+        if str(_PROFILES / profile) in words and not find_spec(plugin):
+            raise InputError(
+                f"--profile {profile} needs qbe's `cluster` extra: see docs/cluster.md"
+            )
+
+
 def with_profiles(words: list[str]) -> list[str]:
     """The arguments, with the place of each packaged profile that they name."""
-    places = {folder.name: str(folder) for folder in (WORKFLOW / "workflow/profiles").iterdir()}
+    places = {profile: str(_PROFILES / profile) for profile in _EXECUTORS}
     changed: list[str] = []
     for word in words:
         for part in word.split("=", 1) if word.startswith("--profile=") else [word]:

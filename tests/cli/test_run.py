@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from qbe_py import Index
+from qbe_py.cli.main import main
 from qbe_py.cli.run import with_profiles
 from qbe_py.config import WORKFLOW
 from support.workflow import snakemake
@@ -13,6 +14,12 @@ def test_a_packaged_profile_is_found_however_it_is_given(words):
     slurm = str(WORKFLOW / "workflow/profiles/slurm")
     assert with_profiles([*words, "slurm"]) == ["--profile", slurm, "slurm"]
     assert with_profiles(["--profile=my/own"]) == ["--profile", "my/own"]
+
+
+def test_a_config_that_is_not_yaml_is_named_with_its_line(tmp_path, capsys):
+    (tmp_path / "mine.yaml").write_text("systems:\n\tmine: {}")
+    assert main(["run", "--configfile", str(tmp_path / "mine.yaml")]) == 2
+    assert 'mine.yaml", line 2' in capsys.readouterr().err
 
 
 def test_an_unreadable_recording_is_named_and_the_rest_are_indexed(demo, tmp_path):
