@@ -39,7 +39,7 @@ class Svm(PhoneClassifier, frozen=True, kw_only=True):
     block_frames: Annotated[int, msgspec.Meta(ge=60, le=12000)] = 8000
     """LIBSVM fits blocks of at most this many of them, and their log odds are averaged.
 
-    A block's kernel takes 1 GB at 8,000 frames, and 2.3 GB at 12,000.
+    A block takes 1 GB at 8,000 frames, and 2.3 GB at 12,000.
     """
     costs: Grid = (3.0, 8.0, 20.0)
     gammas: Grid = (0.75, 1.25, 2.0)

@@ -7,7 +7,7 @@ import pytest
 
 from support.workflow import rows
 
-TOKENIZER = '''
+TOKENIZER = """
 import numpy as np
 from bands import log_bands
 
@@ -24,7 +24,7 @@ class Bands(Tokenizer, frozen=True, kw_only=True):
             return (frames - frames.mean(axis=1, keepdims=True)).astype(np.float32)
 
         return encode
-'''
+"""
 HELPER = """
 import numpy as np
 

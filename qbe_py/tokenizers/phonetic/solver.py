@@ -1,57 +1,59 @@
-"""LIBSVM's training, on kernels that BLAS computes several times faster than LIBSVM would."""
-
-import ctypes
-import threading
+"""Training an SVM with scikit-learn's LIBSVM, on a kernel that BLAS computes faster than it."""
 
 import numpy as np
-from libsvm import svm
-from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
+import sklearn
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.svm import SVC
 
 from qbe_py.arrays import Bools, Floats
 from qbe_py.tokenizers.phonetic.machine import TILE, Machine, rbf_factors
 
 CACHE_MB = 600
-_ONE_AT_A_TIME = threading.Lock()
-"""LIBSVM draws the folds that fit its probabilities from C's one `rand`."""
+FOLDS = 5
+"""As in LIBSVM's own probability estimates."""
 
 
 def solve(frames: Floats, positive: Bools, cost: float, gamma: float, seed: int) -> Machine:
-    """Fit an RBF machine to (frames, dimensions). Its kernel takes 16 bytes a pair of frames."""
-    # A precomputed row is its own number from 1, then its kernel values. LIBSVM finds them by
-    # position and reads no `index`.
-    nodes = np.empty((len(frames), 1 + len(frames)), svm.svm_node)
-    values = nodes["value"]
-    values[:, 0] = 1 + np.arange(len(frames))
+    """Fit an RBF machine to (frames, dimensions). It takes about 16 bytes a pair of frames."""
+    kernel = np.empty((len(frames), len(frames)))
     left, right = rbf_factors(frames, gamma)
     for row in range(0, len(frames), TILE):
-        values[row : row + TILE, 1:] = np.exp(left[row : row + TILE] @ right.T)
-    model = train(nodes, positive, f"-t {svm.kernel_names.PRECOMPUTED.value} -c {cost}", seed)
-    return machine_of(model, frames, gamma)
+        kernel[row : row + TILE] = np.exp(left[row : row + TILE] @ right.T)
+    model = SVC(C=cost, kernel="precomputed", cache_size=CACHE_MB)
+    folds = min(FOLDS, int(positive.sum()), int((~positive).sum()))
+    with sklearn.config_context(assume_finite=True):
+        model.fit(kernel, positive)
+        if folds > 1:
+            split = StratifiedKFold(folds, shuffle=True, random_state=seed)
+            margins = cross_val_predict(
+                model, kernel, positive, cv=split, method="decision_function"
+            )
+        else:  # A side's only frame cannot be held out.
+            margins = model.decision_function(kernel)
+    return machine_of(model, frames, gamma, *platt_sigmoid(margins, positive))
 
 
-def train(nodes: NDArray[np.void], positive: Bools, options: str, seed: int) -> svm.svm_model:
-    """A model with probability outputs. It points into `nodes`, (frames, width) `svm_node`s."""
-    # The wrapper would copy the nodes, one ctypes object at a time.
-    labels = np.where(positive, 1.0, -1.0)
-    rows = nodes.ctypes.data + np.arange(len(nodes), dtype=np.intp) * nodes.strides[0]
-    problem = svm.svm_problem([], [])
-    problem.l = len(nodes)
-    problem.y = labels.ctypes.data_as(ctypes.POINTER(ctypes.c_double))
-    problem.x = rows.ctypes.data_as(ctypes.POINTER(ctypes.POINTER(svm.svm_node)))
-    parameters = svm.svm_parameter(f"-q -b 1 -m {CACHE_MB} {options}")
-    with _ONE_AT_A_TIME, threadpool_limits(1, "openmp"):
-        svm.libsvm.srand(ctypes.c_uint(seed + 1))  # glibc takes 0 for 1.
-        return svm.toPyModel(svm.libsvm.svm_train(problem, parameters))
+def platt_sigmoid(margins: Floats, positive: Bools) -> tuple[float, float]:
+    """The slope and offset that turn margins into log odds.
+
+    Platt's targets stop short of 0 and 1, so the slope is finite where the sides do not overlap.
+    """
+    positives, negatives = positive.sum(), (~positive).sum()
+    targets = np.where(positive, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+    # Each frame counts as a positive and as a negative, in the shares of its target.
+    sides, weights = np.repeat([True, False], len(margins)), np.append(targets, 1 - targets)
+    line = LogisticRegression(C=1e9, tol=1e-8).fit(np.tile(margins, 2)[:, None], sides, weights)
+    return line.coef_.item(), line.intercept_.item()
 
 
-def machine_of(model: svm.svm_model, frames: Floats, gamma: float) -> Machine:
-    """The arrays of a model that was trained on `frames` with labels of +1 and -1."""
-    # LIBSVM's probability, 1 / (1 + exp(A * decision + B)), is that of its first label.
-    slope, offset = -model.get_labels()[0] * np.array([model.probA[0], model.probB[0]])
+def machine_of(
+    model: SVC, frames: Floats, gamma: float, slope: float = 1, offset: float = 0
+) -> Machine:
+    """The arrays of a model trained on `frames`, with log odds of slope * margin + offset."""
     return Machine(
-        vectors=frames[np.array(model.get_sv_indices()) - 1],
-        weights=slope * np.array(model.sv_coef[0][: model.l]),
-        bias=offset - slope * model.rho[0],
+        vectors=frames[model.support_],
+        weights=slope * model.dual_coef_[0],
+        bias=offset + slope * model.intercept_.item(),
         gamma=gamma,
     )
