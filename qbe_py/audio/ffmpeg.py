@@ -1,215 +1,239 @@
-"""MP3, M4A, video and whatever libsndfile declines, by FFmpeg.
+"""Decoding a sound track with FFmpeg, from any time on.
 
 Samples are placed by their timestamps, so a span lies where it does in the whole file, and a
-damaged or dropped packet leaves silence instead of moving all that follows.
+damaged or dropped packet leaves a gap instead of moving all that follows.
 """
 
+import logging
 import os
-import re
 import threading
-from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple, TypeAlias
 
 import av
 import numpy as np
+from av.container import InputContainer
 
 from qbe_py.arrays import Floats
-from qbe_py.errors import InputError
+from qbe_py.audio.framing import File
 
-_OPTIONS = {
-    # No playlists, which would have FFmpeg open other files and addresses.
-    "format_whitelist": "mp3,mov,aac,matroska,asf,amr,ogg,flac,wav,w64,aiff,caf,au",
-    "ignore_length": "1",
-}
-_PRE_ROLL = 1.0
+log = logging.getLogger(__name__)
+
+Packet: TypeAlias = "av.Packet[av.AudioStream]"
+
+PRE_ROLL = 1.0
 """Seconds decoded before a span. MP3 frames borrow bits from those before, and AAC's overlap."""
-_JITTER = 0.005
-"""Seconds by which a timestamp may be off. Matroska rounds them to milliseconds."""
-_SLACK = 0.25
-"""Seconds by which stated and decoded lengths differ through an encoder's padding."""
-_LONG = 120
-_KEPT = 8
+_FORMATS = (
+    "aac,ac3,act,aea,aiff,amr,amrnb,amrwb,amv,ape,asf,au,avi,caf,dsf,dss,dts,dv,eac3,flac,flv,"
+    "g722,g723_1,g729,gsm,ilbc,ircam,loas,matroska,mov,mp3,mpc,mpc8,mpeg,mpegts,mxf,"
+    "nistsphere,nsp,nut,ogg,oma,qcp,rm,shn,sox,tak,truehd,tta,voc,w64,wav,wtv,wv,xwma"
+)
+"""Every container of sound, and no playlists, which have FFmpeg open other files and addresses."""
+_ROUNDING = 0.002
+"""Seconds. Matroska rounds timestamps to milliseconds."""
+_JITTER = 0.05
+"""Seconds by which a timestamp may be off. Those of Vorbis and Windows Media are rough."""
+_LEAST_DAMAGE = 0.1
+"""Seconds. A shorter gap is left by the tags between two MP3s that were joined."""
+_BATCH = 1 << 14
+"""Frames that are converted to an array at a time."""
+_RETRIES = 100
+_KEPT_OPEN = 8
 
-# The first seek in an MP3 scans its packets, and opening an M4A loads a table of them. Long files
-# stay open, so that reading hundreds of spans pays for that once.
-_idle: list["Ffmpeg"] = []
+
+class Part(NamedTuple):
+    """A file, or one of several that were joined to make it."""
+
+    file: File
+    extent: range
+    """Bytes."""
+    wav: bool = False
+    endless: bool = False
+    """Whether a WAV's samples go on past the end that its header states."""
+
+    def open(self) -> InputContainer:
+        url = f"file:{self.file.path}"
+        if len(self.extent) < self.file.size:
+            url = f"subfile,,start,{self.extent.start},end,{self.extent.stop},,:{url}"
+        options = {"format_whitelist": _FORMATS}
+        if self.wav:
+            # Looking through 32 packets for a disguised codec takes longer than reading a word.
+            options |= {"max_probe_packets": "1", "probesize": "2048"}
+            options["ignore_length"] = str(int(self.endless))
+        return av.open(url, container_options=options)
+
+
+class Track(NamedTuple):
+    part: Part
+    number: int
+    """Among the part's sound tracks, from 0."""
+    origin: float
+    """The timestamp, in seconds, from which the track's times count."""
+    unstamped: int = -1
+    """The byte of a page whose timestamps are not to be believed."""
+
+
+class Timed(NamedTuple):
+    time: float
+    frame: av.AudioFrame
+    after_damage: bool
+
+
+class Piece(NamedTuple):
+    first: int
+    samples: Floats
+    """(frames, channels)."""
+
+
+class _Idle(NamedTuple):
+    track: Track
+    process: int
+    """A forked process must not share its parent's place in the file."""
+    container: InputContainer
+
+
+# The first seek in an MP3 scans its packets, and opening an M4A loads a table of them. Files in
+# which a seek was made stay open, so that reading hundreds of spans pays for that once.
+_idle: list[_Idle] = []
 _lock = threading.Lock()
 
 
-class Ffmpeg:
-    warning = ""
+def pieces(track: Track, start: float, rate: int) -> Generator[Piece, None, None]:
+    """The samples from `start` seconds or before, as float32 at one rate. Damage is logged."""
+    converter: av.AudioResampler | None = None
+    at = 0
 
-    def __init__(self, path: Path) -> None:
-        self.identity = _identity(path)
-        self._path = path
-        self._open()
-        self.rate: int = self._stream.rate
-        self.channels: int = self._stream.channels
-        self._origin = self._stream.start_time or 0
-        if self._container.streams.video:
-            # A film's sound may start after its picture, and players count from the earlier.
-            start = (self._container.start_time or 0) / av.time_base
-            self._origin = round(start / (self._stream.time_base or 1))
-        self.frames = self._measure()
-        self._at = 0
-        self._pieces: Iterator[tuple[int, Floats]] = iter(())
-        self._held: tuple[int, Floats] | None = None
+    def converted(frame: av.AudioFrame | None) -> Iterator[Piece]:
+        nonlocal at
+        for out in converter.resample(frame) if converter else ():
+            samples = np.asarray(out.to_ndarray(), np.float32)
+            yield Piece(at, samples.reshape(out.samples, -1))
+            at += out.samples
 
-    def seek(self, frame: int) -> None:
-        time = frame / self.rate - _PRE_ROLL
-        if time > 0:
-            self._seek_time(time)
-        else:
-            # Only a fresh start is sure to skip the encoder's delay.
-            self._container.close()
-            self._open()
-        self._at, self._pieces, self._held = frame, self._decode(), None
+    for time, frame in _batches(track, start):
+        if time is not None:
+            yield from converted(None)
+            converter, at = av.AudioResampler("flt", None, rate), round(time * rate)
+        yield from converted(frame)
+    yield from converted(None)
 
-    def read(self, frames: int) -> Floats:
-        block = np.zeros((frames, self.channels), np.float32)
-        begin, self._at = self._at, self._at + frames
-        reached = begin
-        while piece := self._held or next(self._pieces, None):
-            at, samples = piece
-            reached = at + len(samples)
-            low, high = max(at, begin), min(reached, self._at)
-            if low < high:
-                block[low - begin : high - begin] = samples[low - at : high - at]
-            self._held = piece if reached > self._at else None
-            if reached >= self._at:
-                return block
-        return block if reached >= self._at - _SLACK * self.rate else block[: reached - begin]
 
-    def close(self) -> None:
-        self._pieces = iter(())
-        if self.frames < _LONG * self.rate:
-            self._container.close()
-            return
-        with _lock:
-            _idle.append(self)
-            if len(_idle) > _KEPT:
-                _idle.pop(0)._container.close()
-
-    def _open(self) -> None:
-        try:
-            self._container = av.open(f"file:{self._path}", options=_OPTIONS)
-        except av.FFmpegError as error:
-            raise InputError(f"{self._path}: {_why_unreadable(self._path)}") from error
-        streams = self._container.streams.audio
-        if not streams or not streams[0].codec_context or not streams[0].rate:
-            video = bool(self._container.streams.video)
-            self._container.close()
-            cause = "not audio: it has no sound track" if video else _why_unreadable(self._path)
-            raise InputError(f"{self._path}: {cause}")
-        self._stream = streams[0]
-
-    def _frame(self, timestamp: int) -> int:
-        unit = self._stream.time_base or 1
-        return round((timestamp - self._origin) * self.rate * unit.numerator / unit.denominator)
-
-    def _seek_time(self, time: float) -> None:
-        timestamp = self._origin + int(time / (self._stream.time_base or 1))
-        try:
-            self._container.seek(timestamp, stream=self._stream)
-        except av.FFmpegError:
-            self._container.close()
-            self._open()
-
-    def _packets(self) -> Iterator["av.Packet[av.AudioStream]"]:
-        # Callers see that the audio stops early, and say where.
+def packets(container: InputContainer, number: int) -> Iterator[Packet]:
+    """The packets of a sound track from here on, past any that cannot be read."""
+    stream = container.streams.audio[number]
+    for other in container.streams:
+        other.discard = av.stream.Discard.default if other is stream else av.stream.Discard.all
+    for _ in range(_RETRIES):
         with suppress(av.FFmpegError):
-            yield from self._container.demux(self._stream)
-
-    def _decode(self) -> Iterator[tuple[int, Floats]]:
-        """Each piece's first frame, and its (frames, channels) samples."""
-        at = None
-        converter, kind = None, None
-        for packet in self._packets():
-            try:
-                frames = packet.decode()
-            except av.FFmpegError:
-                continue
-            for frame in frames:
-                stamped = (at or 0) if frame.pts is None else self._frame(frame.pts)
-                if at is None or abs(stamped - at) > _JITTER * self.rate:
-                    at = stamped
-                if frame.rate != self.rate:
-                    raise InputError(
-                        f"{self._path}: its sample rate changes at {at / self.rate:.2f} s. "
-                        "Convert it to WAV or FLAC"
-                    )
-                if converter is None or kind != (frame.format.name, frame.layout.name):
-                    kind = (frame.format.name, frame.layout.name)
-                    converter = av.AudioResampler("flt", self._stream.layout)
-                for converted in converter.resample(frame):
-                    samples = np.asarray(converted.to_ndarray(), np.float32)
-                    yield at, samples.reshape(-1, self.channels)
-                    at += converted.samples
-
-    def _measure(self) -> int:
-        """Frames up to the end of the last packet. Headers estimate, or outlive a cut."""
-        stated = self._stated_frames()
-        self._seek_time((self._container.duration or 0) / av.time_base - _PRE_ROLL)
-        end = self._last_frame()
-        if end is None:
-            self._container.close()
-            self._open()
-            end = self._last_frame() or 0
-        if stated is None or end > stated + _SLACK * self.rate:
-            return end
-        if end < stated - _SLACK * self.rate:
-            self._container.close()
-            raise InputError(
-                f"{self._path}: truncated: it holds {end / self.rate:.2f} s "
-                f"of {stated / self.rate:.2f} s"
-            )
-        return min(end, stated)
-
-    def _last_frame(self) -> int | None:
-        ends = (p.pts + (p.duration or 0) for p in self._packets() if p.pts is not None)
-        end = max(ends, default=None)
-        return None if end is None else self._frame(end)
-
-    def _stated_frames(self) -> int | None:
-        """The length that the file itself gives, as opposed to FFmpeg's guess from a bit rate."""
-        container, duration = self._container, self._stream.duration
-        name = container.format.name.partition(",")[0]
-        if name == "matroska" and len(container.streams) == 1 and container.duration:
-            return container.duration * self.rate // av.time_base
-        if duration and (name in ("mov", "flac") or (name == "mp3" and self._has_length_tag())):
-            return self._frame((self._stream.start_time or 0) + duration)
-        return None
-
-    def _has_length_tag(self) -> bool:
-        """Whether a Xing frame, which counts an MP3's frames, comes before the first packet."""
-        first = next((packet.pos for packet in self._packets()), None) or 0
-        with self._path.open("rb") as file:
-            before = file.read(first - file.seek(max(0, first - 2048)))
-        return re.search(rb"(Xing|Info)\0\0\0|VBRI", before) is not None
+            yield from container.demux(stream)
+            return
 
 
-def open_ffmpeg(path: Path) -> Ffmpeg:
-    identity = _identity(path)
+def seek(container: InputContainer, track: Track, time: float) -> bool:
+    """Go to about that time. False if the format does not allow it."""
+    stream = container.streams.audio[track.number]
+    try:
+        container.seek(int((track.origin + time) / float(stream.time_base)), stream=stream)
+    except av.FFmpegError:
+        return False
+    return True
+
+
+def frames(
+    container: InputContainer, track: Track, coded: Iterable[Packet], settled: float | None = None
+) -> Iterator[Timed]:
+    """Decode packets. Each frame follows the last, unless its timestamp is far off.
+
+    `settled` is for packets that follow a seek: the first timestamps in an MPEG stream are then
+    guesses, so each is taken anew until that time.
+    """
+    stream = container.streams.audio[track.number]
+    decode, unit = stream.codec_context.decode, float(stream.time_base)
+    time, first, lost = 0.0, True, False
+    for packet in coded:
+        try:
+            decoded = decode(packet)
+        except av.FFmpegError:
+            lost = True
+            continue
+        for frame in decoded:
+            if frame.pts is not None and packet.pos != track.unstamped:
+                stamped = frame.pts * unit - track.origin
+                unsure = first or lost or (settled is not None and stamped < settled)
+                if abs(stamped - time) > (_ROUNDING if unsure else _JITTER):
+                    time = stamped
+            elif first and settled is not None:
+                return
+            yield Timed(time, frame, lost)
+            time += frame.samples / frame.rate
+            first = lost = False
+
+
+def _batches(track: Track, start: float) -> Iterator[tuple[float | None, av.AudioFrame]]:
+    """Long frames made of short ones. Each has a time if it does not continue the last."""
+    queue, time, reached = av.AudioFifo(), None, None
+    for at, frame, after_damage in _frames_from(track, start):
+        frame.pts = None
+        if not (at == reached and _queued(queue, frame)):
+            if after_damage and reached and start < reached < at - _LEAST_DAMAGE:
+                _tell_once(f"{track.part.file.path}: damaged from {reached:.2f} to {at:.2f} s")
+            if batch := queue.read():
+                yield time, batch
+            queue, time = av.AudioFifo(), at
+            queue.write(frame)
+        reached = at + frame.samples / frame.rate
+        if queue.samples >= _BATCH and (batch := queue.read()):
+            yield time, batch
+            time = None
+    if batch := queue.read():
+        yield time, batch
+
+
+@lru_cache(256)
+def _tell_once(damage: str) -> None:
+    log.warning(f"{damage}: read as silence")
+
+
+def _queued(queue: av.AudioFifo, frame: av.AudioFrame) -> bool:
+    """Add a frame, unless its rate, channels or format differ from those before."""
+    try:
+        queue.write(frame)
+    except ValueError:
+        return False
+    return True
+
+
+def _frames_from(track: Track, start: float) -> Iterator[Timed]:
+    """The frames from before `start`. A seek that lands too late is tried earlier."""
+    lead, settled = PRE_ROLL, start - PRE_ROLL / 2
+    while lead < start:
+        with _kept_open(track) as container:
+            if not seek(container, track, start - lead):
+                break
+            timed = frames(container, track, packets(container, track.number), settled)
+            if (first := next(timed, None)) and first.time <= settled:
+                yield from chain([first], timed)
+                return
+        lead *= 4
+    # Only a fresh start is sure to skip the encoder's delay.
+    with track.part.open() as container:
+        yield from frames(container, track, packets(container, track.number))
+
+
+@contextmanager
+def _kept_open(track: Track) -> Iterator[InputContainer]:
     with _lock:
-        for source in _idle:
-            if source.identity == identity:
-                _idle.remove(source)
-                return source
-    return Ffmpeg(path)
-
-
-def _identity(path: Path) -> tuple[object, ...]:
-    status = path.stat()
-    # A forked process must not share its parent's place in the file.
-    return path, status.st_ino, status.st_size, status.st_ctime_ns, os.getpid()
-
-
-def _why_unreadable(path: Path) -> str:
-    with path.open("rb") as file:
-        head = file.read(64)
-    if head.startswith(b"version https://git-lfs"):
-        return "not audio but a Git LFS pointer. Run `git lfs pull`"
-    if re.match(rb"RIFF|RF64|FORM|NIST|fLaC|OggS|ID3|....ftyp", head, re.DOTALL):
-        return "truncated or damaged: it begins as an audio file but cannot be opened"
-    return "not audio, or in a format that cannot be read"
+        idle = next((i for i in _idle if (i.track, i.process) == (track, os.getpid())), None)
+        if idle:
+            _idle.remove(idle)
+    idle = idle or _Idle(track, os.getpid(), track.part.open())
+    try:
+        yield idle.container
+    finally:
+        with _lock:
+            _idle.append(idle)
+            if len(_idle) > _KEPT_OPEN:
+                _idle.pop(0).container.close()

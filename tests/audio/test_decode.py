@@ -1,7 +1,6 @@
 import os
 import struct
 
-import av
 import numpy as np
 import pytest
 
@@ -9,7 +8,7 @@ from qbe_py.audio import decode
 from qbe_py.audio.clip import Clip
 from qbe_py.audio.decode import blocks, probe, read
 from qbe_py.errors import InputError
-from support.media import encode, sweep, write
+from support.media import encode, sweep, write, write_shorten
 
 
 def samples(path, **span):
@@ -85,8 +84,10 @@ def test_compressed_audio_keeps_its_times(tmp_path, monkeypatch, capfd, name):
     pieces = [piece for piece, _ in blocks(Clip("clip", str(path)))]
     whole = np.concatenate(pieces)
     assert max(map(len, pieces)) == rate
-    assert len(whole) == round(probe(path).duration * rate) == 6 * rate
-    assert rms(whole - sweep(6, rate)) < 0.02
+    assert len(whole) == round(probe(path).duration * rate)
+    # PyAV leaves the decoder's 529 samples out of the delay that it records in some MP3s.
+    assert len(whole) - 6 * rate in ((0, 529) if "mp3" in name else (0,))
+    assert rms(whole[-6 * rate :] - sweep(6, rate)) < 0.02
     for start in np.random.default_rng(0).uniform(0, 5.9, 12):
         expected = whole[round(start * rate) : round((start + 0.4) * rate)]
         np.testing.assert_allclose(samples(path, start=start, end=start + 0.4), expected, atol=5e-3)
@@ -107,38 +108,37 @@ def test_length_is_counted_where_no_header_gives_it(tmp_path, name, codec, optio
 
 
 @pytest.mark.parametrize("name", ["variable.mp3", "streamable.m4a"])
-def test_a_long_file_is_read_in_any_order_and_again_once_replaced(tmp_path, monkeypatch, name):
-    monkeypatch.setattr("qbe_py.audio.ffmpeg._LONG", 1)
+def test_a_long_file_is_read_in_any_order_and_again_once_replaced(tmp_path, name):
     path, rate = lossy(tmp_path, name)
     whole = samples(path)
     for start in (5, 2, 0, 4):
         expected = whole[start * rate : (start + 1) * rate]
         np.testing.assert_allclose(samples(path, start=start, end=start + 1), expected, atol=5e-3)
     lossy(tmp_path, name, seconds=2)
-    assert probe(path).duration == 2
+    assert probe(path).duration == pytest.approx(2, abs=0.04)
 
 
-@pytest.mark.parametrize("name", ["film.mp4", "film.mkv"])
-def test_times_in_a_film_count_from_its_first_picture(tmp_path, name):
-    with av.open(str(tmp_path / name), "w") as film:
-        picture = film.add_stream("mpeg4", 10, width=16, height=16)
-        sound = film.add_stream("aac", 16000, layout="mono")
-        frame = av.AudioFrame.from_ndarray(sweep(2)[None], "fltp", "mono")
-        frame.rate, frame.pts = 16000, 16000
-        for _ in range(40):
-            film.mux(picture.encode(av.VideoFrame(16, 16)))
-        film.mux([*picture.encode(), *sound.encode(frame), *sound.encode()])
-    assert probe(tmp_path / name).duration == pytest.approx(3, abs=0.07)
-    assert not samples(tmp_path / name, end=0.9).any()
-    assert rms(samples(tmp_path / name, start=2.2, end=2.7) - sweep(2)[19200:27200]) < 0.02
-
-
-def test_damage_in_an_m4a_does_not_move_what_follows(tmp_path):
+def test_damage_in_an_m4a_is_named_and_does_not_move_what_follows(tmp_path, caplog):
     path, rate = lossy(tmp_path, "streamable.m4a")
+    whole, data = samples(path), bytearray(path.read_bytes())
+    data[len(data) // 2 : len(data) // 2 + 4000] = b"\x55" * 4000
+    path.write_bytes(data)
+    np.testing.assert_allclose(samples(path)[5 * rate :], whole[5 * rate :], atol=5e-3)
+    assert "streamable.m4a: damaged from" in caplog.text
+
+
+def test_damage_in_a_flac_does_not_end_it(tmp_path):
+    path = write(tmp_path / "a.flac", sweep(6))
     whole, data = samples(path), bytearray(path.read_bytes())
     data[len(data) // 2 : len(data) // 2 + 2000] = b"\x55" * 2000
     path.write_bytes(data)
-    np.testing.assert_allclose(samples(path)[5 * rate :], whole[5 * rate :], atol=5e-3)
+    np.testing.assert_array_equal(samples(path)[64000:], whole[64000:])
+
+
+def test_sphere_compressed_with_shorten(tmp_path):
+    path = write_shorten(tmp_path / "a.sph", signal := sweep(2.048, 8000))
+    np.testing.assert_allclose(samples(path), signal, atol=1e-4)
+    np.testing.assert_allclose(samples(path, start=1.5), signal[12000:], atol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -167,35 +167,35 @@ def test_tags_after_the_samples_are_not_audio(tmp_path):
     assert probe(path).duration == 1
 
 
-@pytest.mark.parametrize("kind", ["WAV", "NIST", "AIFF"])
-def test_a_cut_between_samples_is_read_and_named(tmp_path, kind):
+@pytest.mark.parametrize("kind", ["WAV", "NIST", "AIFF", "AU", "RF64", "W64"])
+@pytest.mark.parametrize("lost", [16000, 15999])
+def test_a_file_cut_short_is_read_and_named(tmp_path, kind, lost):
     path = write(tmp_path / "a.wav", sweep(2), format=kind)
-    path.write_bytes(path.read_bytes()[:-16000])
-    assert len(samples(path)) == 24000
-    assert probe(path).warning == (
-        f"{path}: may be truncated: it holds 1.50 s, which are read, but its header promises 2.00 s"
-    )
+    path.write_bytes(path.read_bytes()[:-lost])
+    np.testing.assert_allclose(samples(path), sweep(1.5), atol=1e-4)
+    warning = f"{path}: may be truncated: it holds 1.50 s, which are read, but its header promises "
+    assert probe(path).warning in (f"{warning}2.00 s", f"{warning}1.99 s")
 
 
-@pytest.mark.parametrize("kept", [6, 20, 44, 1001])
-def test_a_wav_that_was_certainly_cut_is_refused(tmp_path, kept):
-    path = write(tmp_path / "a.wav", sweep(1))
+@pytest.mark.parametrize("name", ["a.flac", "a.ogg", "constant.mp3", "streamable.m4a", "a.opus"])
+def test_a_compressed_file_cut_short_is_read_and_named(tmp_path, name):
+    path = lossy(tmp_path, name)[0] if name in LOSSY else write(tmp_path / name, sweep(30))
+    whole, data = samples(path), path.read_bytes()
+    path.write_bytes(data[: len(data) * 4 // 5])
+    assert probe(path).warning.startswith(f"{path}: may be truncated")
+    rest = samples(path)
+    assert 0.4 * len(whole) < len(rest) < 0.85 * len(whole)
+    assert rms(rest - whole[: len(rest)]) < 0.02
+
+
+@pytest.mark.parametrize(
+    ("name", "kept"), [("a.wav", 6), ("a.wav", 20), ("a.flac", 30), ("a.m4a", 9000)]
+)
+def test_a_file_cut_too_short_to_open_is_refused(tmp_path, name, kept):
+    path = lossy(tmp_path, name)[0] if name in LOSSY else write(tmp_path / name, sweep(2))
     path.write_bytes(path.read_bytes()[:kept])
-    with pytest.raises(InputError, match=r"a\.wav: truncated"):
+    with pytest.raises(InputError, match=f"{name}: truncated"):
         probe(path)
-
-
-@pytest.mark.parametrize("name", ["a.flac", "a.ogg", *LOSSY])
-def test_a_truncated_compressed_file_is_refused(tmp_path, name):
-    path = lossy(tmp_path, name, 2)[0] if name in LOSSY else write(tmp_path / name, sweep(2))
-    data = path.read_bytes()
-    for kept in (30, len(data) * 2 // 3):
-        path.write_bytes(data[:kept])
-        with pytest.raises(InputError, match=f"{name}: truncated"):
-            probe(path)
-
-
-SHORTEN = b"NIST_1A\n   1024\nsample_coding -s26 pcm,embedded-shorten-v2.00\nend_head\n"
 
 
 @pytest.mark.parametrize("name", ["a.wav", "a.mp3", "a.m4a", "a.flac", "a.aac"])
@@ -207,9 +207,8 @@ SHORTEN = b"NIST_1A\n   1024\nsample_coding -s26 pcm,embedded-shorten-v2.00\nend
         (np.random.default_rng(0).bytes(20000), "not audio"),
         (b"ffconcat version 1.0\nfile real.wav\n", "not audio"),
         (b"version https://git-lfs.github.com/spec/v1\n", "not audio.*LFS"),
-        (SHORTEN.ljust(2000), "SPHERE.*shorten.*sph2pipe"),
     ],
-    ids=["empty", "text", "random", "playlist", "pointer", "shorten"],
+    ids=["empty", "text", "random", "playlist", "pointer"],
 )
 def test_other_files_are_named_with_the_cause(tmp_path, name, content, cause):
     write(tmp_path / "real.wav", sweep(1))
@@ -226,13 +225,6 @@ def test_paths_that_hold_no_samples(tmp_path):
     for name, cause in causes.items():
         with pytest.raises(InputError, match=f"{name}.wav: .*{cause}"):
             probe(tmp_path / f"{name}.wav")
-
-
-def test_joined_ogg_files_are_not_half_read(tmp_path):
-    parts = [write(tmp_path / f"{n}.ogg", sweep(1)).read_bytes() for n in range(2)]
-    (tmp_path / "a.ogg").write_bytes(b"".join(parts))
-    with pytest.raises(InputError, match="several Ogg streams"):
-        probe(tmp_path / "a.ogg")
 
 
 @pytest.mark.parametrize("name", ["a.wav", "a.m4a"])

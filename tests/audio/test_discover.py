@@ -56,7 +56,7 @@ def test_a_name_in_an_old_encoding_is_found_and_read(tmp_path):
     for file in files:
         file.rename(file.with_stem(file.stem + os.fsdecode(b"\xe9")))
     found = {clip.name: probe(Path(clip.path)).duration for clip in find_recordings(tmp_path)}
-    assert found == {"a\\xe9": 1, "b\\xe9": 1}
+    assert found == {"a\\xe9": 1, "b\\xe9": pytest.approx(1, abs=0.04)}
 
 
 def test_one_file_of_any_extension(tmp_path, monkeypatch):

@@ -35,6 +35,47 @@ def encode(path, samples, rate, codec, options=None, quality=None):
     return path
 
 
+def film(path, tracks, rate, codec, form=None, delay=0):
+    """A small picture, and a mono sound track for each of `tracks`, `delay` seconds after it."""
+    with av.open(str(path), "w", form) as container:
+        picture = container.add_stream("mpeg2video" if "mpeg" in (form or "") else "mpeg4", 25)
+        picture.codec_context.width = picture.codec_context.height = 16
+        sounds = [container.add_stream(codec, rate, layout="mono", bit_rate=64000) for _ in tracks]
+        for _ in range(round(25 * (delay + len(tracks[0]) / rate)) if tracks else 5):
+            container.mux(picture.encode(av.VideoFrame(16, 16)))
+        container.mux(picture.encode())
+        for sound, samples in zip(sounds, tracks, strict=True):
+            frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples[None]), "fltp", "mono")
+            frame.rate, frame.pts = rate, delay * rate
+            container.mux([*sound.encode(frame), *sound.encode()])
+    return path
+
+
 def hit_table(*rows):
     schema = {"query": str, "recording": str, "start": float, "end": float, "score": float}
     return pl.DataFrame(list(rows), schema, orient="row")
+
+
+def write_shorten(path, samples, rate=8000):
+    """NIST SPHERE as the LDC ships it: 16-bit mono, as Rice-coded differences in blocks of 256."""
+
+    def rice(value, width):
+        return "0" * (value >> width) + "1" + format(value % 2**width, f"0{width}b")
+
+    header = [rice(9, 2) + rice(value, 9) for value in (5, 1, 256, 0, 0, 0)]
+    differences = np.diff(np.round(samples * 32768).astype(int), prepend=0).reshape(-1, 256)
+    blocks = [
+        rice(1, 2) + rice(12, 3) + "".join(rice(2 * d if d >= 0 else -2 * d - 1, 13) for d in block)
+        for block in differences.tolist()
+    ]
+    bits = "".join([*header, *blocks, rice(4, 2)])
+    bits += "0" * (-len(bits) % 32)
+    fields = (
+        f"NIST_1A\n   1024\nchannel_count -i 1\nsample_rate -i {rate}\nsample_n_bytes -i 2\n"
+        f"sample_count -i {len(samples)}\nsample_byte_format -s2 01\n"
+        "sample_coding -s26 pcm,embedded-shorten-v2.00\nend_head\n"
+    )
+    path.write_bytes(
+        fields.encode().ljust(1024) + b"ajkg\2" + int(bits, 2).to_bytes(len(bits) // 8)
+    )
+    return path
