@@ -1,5 +1,6 @@
 """Hits as short WAV files, a folder for each query."""
 
+import io
 import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -16,8 +17,8 @@ from qbe_py.export.marks_table import marks_table, write_table
 from qbe_py.export.names import portable_name
 from qbe_py.export.ranks import best
 from qbe_py.export.table import write_tsv
-from qbe_py.faults import OnFault, reporting
-from qbe_py.files import replacing
+from qbe_py.faults import OnFault, report
+from qbe_py.parallel import available_cores, ordered_map
 
 MOST_CLIPS = 10_000
 LEAST_A_QUERY = 10
@@ -56,22 +57,35 @@ def _cut_all(clips: Mapping[str, Sequence[Clip]], out: Path, on_fault: OnFault) 
     (out / CLIPS_MARK).touch()
     folders = distinct(map(portable_name, clips), str.casefold)
     digits = len(str(max(map(len, clips.values()), default=0)))
+    wanted = {
+        f"{folder}/{number:0{digits}}_{portable_name(clip.name)}_{clip.start:.2f}.wav": clip
+        for folder, own in zip(folders, clips.values(), strict=True)
+        for number, clip in enumerate(own, 1)
+    }
     files: list[str | None] = []
-    for folder, own in zip(folders, clips.values(), strict=True):
-        for number, clip in enumerate(own, 1):
-            file = f"{folder}/{number:0{digits}}_{portable_name(clip.name)}_{clip.start:.2f}.wav"
+    sounds = ordered_map(_wav, wanted.values(), available_cores())
+    for file, sound in zip(wanted, sounds, strict=True):
+        if isinstance(sound, InputError):
+            report(sound, on_fault)
             files.append(None)
-            with reporting(on_fault):
-                _cut(clip, out / file)
-                files[-1] = file
+        else:
+            # Syncing each file would take most of the time. The listing comes last, and is synced.
+            (out / file).parent.mkdir(exist_ok=True)
+            (out / file).write_bytes(sound)
+            files.append(file)
     return pl.Series("clip", files, pl.String)
 
 
-def _cut(clip: Clip, out: Path) -> None:
+def _wav(clip: Clip) -> bytes | InputError:
+    """The clip as a WAV file, or the reason why it cannot be cut."""
     if clip.end is not None:
         start = max(0, min(clip.start, clip.end - _SHORTEST))
         clip = replace(clip, start=start, end=max(clip.end, _SHORTEST))
-    samples, rate = read(clip)
-    with replacing(out) as scratch:
-        # 32-bit float recorders go past full scale.
-        soundfile.write(scratch, samples / max(1, abs(samples).max()), rate, format="WAV")
+    try:
+        samples, rate = read(clip)
+    except InputError as error:
+        return error
+    file = io.BytesIO()
+    # 32-bit float recorders go past full scale.
+    soundfile.write(file, samples / max(1, abs(samples).max()), rate, format="WAV")
+    return file.getvalue()

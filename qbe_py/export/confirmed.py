@@ -7,9 +7,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from qbe_py.annotations.labels import read_annotations
 from qbe_py.audio.clip import Clip, Query
 from qbe_py.audio.decode import probe
-from qbe_py.corpora.annotated import recordings_of
+from qbe_py.corpora.media import Media
 from qbe_py.corpora.names import Names
 from qbe_py.errors import InputError
 from qbe_py.faults import OnFault, report, reporting
@@ -57,7 +58,7 @@ class Confirmed:
         file, for which a copy can only stand in.
         """
         self.recordings = _by_recording(queries, Names(archive.values()), on_fault)
-        self._names = Names([*archive.values(), *(own.clip for own in self.recordings)])
+        self._media = Media(Names([*archive.values(), *(own.clip for own in self.recordings)]))
         self._by_contents = by_contents
         self._by_sample = defaultdict(list)
         for recording in self.recordings:
@@ -66,7 +67,7 @@ class Confirmed:
     def described_by(self, annotations: Path) -> list[Described]:
         """The marked recordings that an EAF or a TextGrid describes."""
         described = []
-        for placed in recordings_of(annotations, self._names):
+        for placed in self._media.find(read_annotations(annotations)):
             linked = Path(placed.clip.path)
             itself, copies = self._with_contents_of(linked)
             sure = [*itself, *copies] if self._by_contents else itself
