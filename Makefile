@@ -12,9 +12,7 @@ with = .venv/installed-$(subst $(space),$(comma),$(sort $(1) $(subst $(comma), ,
 .PHONY: demo test lint format bench slurm-test
 
 demo: $(if $(EXTRAS),$(call with),.venv/installed)
-	$(BIN)/snakemake --cores $(CORES) results/demo.tsv
-	@cut -f 1-5 results/demo.tsv
-	@echo "That is results/demo.tsv, on synthetic speech."
+	$(BIN)/qbe run --cores $(CORES) results/demo.tsv
 
 test: $(call with,test)
 	$(BIN)/pytest --numprocesses auto --dist loadfile

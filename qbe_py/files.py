@@ -1,5 +1,6 @@
-"""Writing files so that a crash or a full disk never leaves half of one."""
+"""Where files go, and writing them so that a crash or a full disk never leaves half of one."""
 
+import hashlib
 import os
 import secrets
 from collections.abc import Iterator
@@ -7,6 +8,18 @@ from contextlib import contextmanager
 from pathlib import Path
 
 PARTIAL = ".qbe-partial"
+
+
+def cache_folder() -> Path:
+    """Where qbe keeps what it can make again."""
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("QBE_CACHE") or home / "qbe")
+
+
+def digest_of(path: str | Path) -> str:
+    """The SHA-256 of a file's contents."""
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Threads for NumPy work, which releases the GIL."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -50,17 +51,29 @@ def prefetched(items: Iterator[T]) -> Iterator[T]:
 
 
 class _BlasLimit:
-    """BLAS has one setting for the process, so the last thread to leave restores it."""
+    """BLAS has one setting for the process, so the last thread to leave restores it.
+
+    threadpoolctl lets only the thread that changed the setting restore it. So a thread of our own
+    does both.
+    """
 
     def __init__(self) -> None:
-        self._lock, self._holders, self._undo = threading.Lock(), 0, ExitStack()
+        self._reset()
+        os.register_at_fork(after_in_child=self._reset)
+
+    def _reset(self) -> None:
+        self._lock, self._holders = threading.Lock(), 0
+        self._keeper, self._undo = ThreadPoolExecutor(1), ExitStack()
+        self._modules = 0
+        """How many were imported at the last limit. A new one may bring a BLAS of its own."""
 
     @contextmanager
     def held(self) -> Iterator[None]:
         """Keep BLAS on one thread, so that results do not depend on the number of cores."""
         with self._lock:
-            if not self._holders:
-                self._undo.enter_context(threadpool_limits(1, "blas"))
+            if self._modules != len(sys.modules):
+                self._modules = len(sys.modules)
+                self._keeper.submit(self._limit).result()
             self._holders += 1
         try:
             yield
@@ -68,7 +81,11 @@ class _BlasLimit:
             with self._lock:
                 self._holders -= 1
                 if not self._holders:
-                    self._undo.close()
+                    self._modules = 0
+                    self._keeper.submit(self._undo.close).result()
+
+    def _limit(self) -> None:
+        self._undo.enter_context(threadpool_limits(1, "blas"))
 
 
 single_threaded_blas = _BlasLimit().held

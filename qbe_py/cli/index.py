@@ -4,6 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
+from qbe_py.index.builder import Channel
 from qbe_py.index.index import Index
 
 log = logging.getLogger(__name__)
@@ -20,11 +21,19 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--system",
         metavar="NAME",
-        help="by default the index's own, or else `neural` if that extra is installed, or `light`",
+        help="by default the index's own, or else `neural`. `light` needs no download",
     )
     parser.add_argument("--config", metavar="FILE", type=Path, help="YAML with systems of your own")
     parser.add_argument(
-        "--channel", metavar="N", type=positive, help="1 is left, 2 right (default: all, mixed)"
+        "--channel",
+        metavar="N|mixed",
+        type=_channel,
+        help="1 is left, 2 right (default: the index's own, or else mixed)",
+    )
+    parser.add_argument(
+        "--prune",
+        action="store_true",
+        help="drop the indexed recordings that are out of reach, or outside what is given",
     )
     parser.add_argument("--threads", metavar="N", type=positive, help="default: every core")
 
@@ -33,6 +42,10 @@ def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
     return int(text)
+
+
+def _channel(text: str) -> Channel:
+    return "mixed" if text.lower() in ("mixed", "mix", "all") else positive(text)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -46,12 +59,10 @@ def build(audio: Path, folder: Path | None, args: argparse.Namespace) -> Index:
         system=args.system,
         config=args.config,
         channel=args.channel,
+        prune=args.prune,
         threads=args.threads,
         progress=True,
     )
-    counts = {key: value for key, value in vars(index.summary).items() if key != "faults"}
-    counts["could not be indexed"] = len(index.summary.faults)
-    changes = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
     size = f"{len(index.recordings):,} recording(s), {index.seconds / 60:,.1f} minutes"
-    log.info(f"{index.path} holds {size}: {changes}")
+    log.info(f"{index.path} holds {size}: {index.summary}")
     return index

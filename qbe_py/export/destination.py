@@ -1,49 +1,52 @@
 """Which format an output takes, and whether it may be written without loss."""
 
 import os
-import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from qbe_py.errors import InputError
+from qbe_py.export.receipts import is_as_written
 
 
 class Format(NamedTuple):
     suffixes: tuple[str, ...]
     """The first is the usual one."""
-    ours: str | None = None
-    """How a file that qbe wrote begins. Only such a file is replaced, and None replaces nothing."""
+    replaceable: bool = False
+    """Whether a later search may replace such a file, if it is just as qbe wrote it."""
+    needs_audio: bool = False
+    """Whether it is cut from the recordings, or is opened together with them."""
 
-
-# A further column is someone's notes, so only the columns that a search writes count as ours.
-_TABLE = r"\ufeff?query{0}recording{0}start{0}end{0}score({0}decision)?\n"
-_JSON_LINE = r'\{"query":".*","recording":".*","start":.*,"score":[^,]*(,"decision":\w+)?\}\n'
-_NIST = r'(<\?xml.*\?>\s*)?<{} [^>]*system_id="qbe'
 
 FORMATS = {
-    "tsv": Format((".tsv",), _TABLE.format("\t")),
-    "csv": Format((".csv",), _TABLE.format(",")),
-    "jsonl": Format((".jsonl", ".ndjson"), _JSON_LINE),
-    "html": Format(
-        (".html", ".htm"), r'(?s)<!doctype html>.*<meta name="generator" content="qbe">'
-    ),
-    "textgrid": Format((".TextGrid",)),
-    "eaf": Format((".eaf",)),
-    "audacity": Format((".txt",)),
-    "clips": Format((".clips",)),
-    "stdlist": Format((".stdlist.xml",), _NIST.format("stdlist")),
-    "kwslist": Format((".kwslist.xml",), _NIST.format("kwslist")),
+    "tsv": Format((".tsv",), replaceable=True),
+    "csv": Format((".csv",), replaceable=True),
+    "jsonl": Format((".jsonl", ".ndjson"), replaceable=True),
+    "html": Format((".html", ".htm"), replaceable=True, needs_audio=True),
+    "textgrid": Format((".TextGrid",), needs_audio=True),
+    "eaf": Format((".eaf",), needs_audio=True),
+    "audacity": Format((".txt",), needs_audio=True),
+    "clips": Format((".clips",), needs_audio=True),
+    "stdlist": Format((".stdlist.xml",), replaceable=True),
+    "kwslist": Format((".kwslist.xml",), replaceable=True),
 }
 
 
-def check_destination(out: Path, format: str | None = None) -> str:
-    """The name of the format. Raises InputError if there is none, or writing would fail or harm."""
+def check_destination(out: Path, format: str | None = None, inputs: Iterable[Path] = ()) -> str:
+    """The name of the format. Raises InputError if there is none, or writing would fail or harm.
+
+    `inputs` are the files that the output is made from.
+    """
     format = format.lower() if format else _by_suffix(out)
     if format not in FORMATS:
         raise InputError(f"unknown format '{format}'. Choose one of: {', '.join(FORMATS)}")
     if out.is_dir():
         _check_folder(out, format)
     elif out.exists():
+        if any(path.is_file() and path.samefile(out) for path in inputs):
+            raise InputError(
+                f"{out}: is also an input, so it is not overwritten. Choose another name"
+            )
         _check_file(out, format)
     folder = next(path for path in (out, *out.absolute().parents) if path.is_dir())
     if blocking := next((p for p in out.parents if p.exists() and not p.is_dir()), None):
@@ -68,7 +71,7 @@ def _by_suffix(out: Path) -> str:
 
 
 def _check_folder(out: Path, format: str) -> None:
-    if FORMATS[format].ours:
+    if FORMATS[format].replaceable:
         raise InputError(f"{out}: is a folder. Name a file for {format} output")
     for path in out.rglob("[!.]*"):
         if format == "clips" or _has_suffix(path, format):
@@ -81,16 +84,13 @@ def _check_folder(out: Path, format: str) -> None:
 def _check_file(out: Path, format: str) -> None:
     if not out.is_file():
         raise InputError(f"{out}: not an ordinary file. Leave out --out to print the hits")
-    ours = FORMATS[format].ours
-    if ours is None:
+    if not FORMATS[format].replaceable:
         raise InputError(
             f"{out}: already exists, and qbe never overwrites annotations or audio. "
             "Choose another name"
         )
-    with out.open(encoding="utf-8", errors="replace") as file:
-        head = file.read(8192)
-    if head and not re.match(ours, head):
+    if out.stat().st_size and not is_as_written(out):
         raise InputError(
-            f"{out}: already exists and is not {format} hits as qbe writes them, so it is not "
-            "overwritten. Choose another name"
+            f"{out}: already exists, and has been edited or was not written by qbe, so it is not "
+            "overwritten. Choose another name, or delete it"
         )

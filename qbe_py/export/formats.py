@@ -11,6 +11,7 @@ from qbe_py.export import table
 from qbe_py.export.destination import FORMATS, check_destination
 from qbe_py.export.names import file_name
 from qbe_py.export.ranks import ranked
+from qbe_py.export.receipts import note_written
 
 __all__ = ["FORMATS", "check_destination", "write_hits"]
 
@@ -54,6 +55,7 @@ def write_hits(
             return write_clips(hits, out, recordings)
         case _:
             return _write_annotations(hits, out, recordings, format)
+    note_written(out)
     return [out]
 
 

@@ -1,280 +1,318 @@
-"""Bringing an index up to date with its recordings, in steps that each survive a kill."""
+"""Bringing an index up to date: survey the files, work out the changes, encode, and commit."""
 
 import logging
 import os
-import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-import filelock
 from msgspec.structs import replace
-from tqdm import tqdm
 
 from qbe_py.audio.clip import Clip
-from qbe_py.audio.decode import check_channel, probe
-from qbe_py.audio.discover import find_recordings
-from qbe_py.encoding.dumping import dump
-from qbe_py.encoding.pipeline import ClipError, Pipeline
-from qbe_py.encoding.training import train
-from qbe_py.errors import InputError
-from qbe_py.files import PARTIAL
-from qbe_py.index.catalog import CATALOG, Catalog, Entry, digest_of
-from qbe_py.index.choice import new_catalog, runnable, with_system
-from qbe_py.store.models import load_model, save_model
-from qbe_py.store.streams import StreamFile, copy_clips
-from qbe_py.tokenizers.base import Model
+from qbe_py.audio.discover import Found, by_extension, discover
+from qbe_py.encoding.pipeline import Pipeline
+from qbe_py.errors import DamageError, InputError
+from qbe_py.index import locks
+from qbe_py.index.catalog import DRAFT, Catalog, is_index, model_paths, seen_from
+from qbe_py.index.changes import Changes, diff, with_distinct_names
+from qbe_py.index.draft import Draft, finished_shards
+from qbe_py.index.encoding import encode
+from qbe_py.index.entries import Entry, entries_of
+from qbe_py.index.learning import heard_too_little, learn, worth_learning_again
+from qbe_py.index.progress import Progress
+from qbe_py.index.recipe import Choice, Recipe
+from qbe_py.index.shards import Shards, Stored, stored_in
+from qbe_py.index.state import State, load_state
+from qbe_py.index.summary import Summary
+from qbe_py.index.survey import Absence, Scope, Survey, survey
+from qbe_py.store.models import load_model
+from qbe_py.tokenizers.graph import Graph
 
-SHARD_SECONDS = 900
-"""A kill loses at most one shard's work: this much audio, and the end of a longer recording."""
-_LOCK = ".qbe-lock"
+Channel = int | Literal["mixed"] | None
+"""None is the index's own."""
 
 log = logging.getLogger(__name__)
 
 
-@dataclass
-class Summary:
-    """What an update did, counted in recordings."""
-
-    added: int = 0
-    changed: int = 0
-    removed: int = 0
-    unchanged: int = 0
-    faults: list[str] = field(default_factory=list)
-    """For each file that could not be indexed, its name and the cause."""
+class Options(NamedTuple):
+    choice: Choice
+    channel: Channel
+    prune: bool
+    threads: int
+    progress: Progress
 
 
-def update(
-    audio: Path,
-    folder: Path,
-    system: str | None,
-    config: Path | None,
-    channel: int | None,
-    threads: int,
-    progress: bool,
-) -> Summary:
-    clips = find_recordings(audio)
-    root = Path(os.path.abspath(audio if audio.is_dir() else audio.parent))  # noqa: PTH100 (keeps links)
-    if not (folder / CATALOG).exists():
-        if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
+def update(audio: Path, folder: Path, options: Options) -> Summary:
+    """Make `folder` the index of the recordings in `audio`, in one step at the end."""
+    found = discover(audio)
+    if not found.clips:
+        others = f", only {by_extension(found.passed_over)}" if found.passed_over else ""
+        raise InputError(f"{audio}: holds no audio files (WAV, FLAC, MP3, M4A, video, ...){others}")
+    if not is_index(folder):
+        if folder.exists() and (not folder.is_dir() or _holds_files(folder)):
             raise InputError(f"{folder}: exists and is not an index. Name a new or empty folder")
-        runnable(new_catalog(system, config))  # Refused before a folder is made for it.
-    with _locked(folder):
-        catalog = Catalog.load(folder) if (folder / CATALOG).exists() else None
-        # An index that holds nothing yet may change its system, as after a failed download.
-        if catalog is None or (not catalog.trained and (system or config)):
-            catalog = runnable(new_catalog(system, config))
-        else:
-            catalog = with_system(catalog, folder, system, config)
-        log.info(f"System: {catalog.system_name}")
-        catalog.channel = channel or catalog.channel
-        clips = [replace(clip, channel=catalog.channel) for clip in clips]
-        return _Update(catalog, folder, root, threads).run(clips, progress)
+        options.choice.new_recipe()  # Refused before a folder is made for it.
+    with locks.writing(folder):
+        return _Update(audio, folder, options).run(found)
 
 
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(folder / _LOCK).acquire(blocking=False)
-    except filelock.Timeout:
-        raise InputError(f"{folder}: another qbe is writing this index. Let it finish") from None
-    with lock:
-        yield
+def _holds_files(folder: Path) -> bool:
+    """A kill may leave an index with no more than an empty folder for its draft."""
+    return any(p != (folder / DRAFT).parent or any(p.glob("[!.]*")) for p in folder.glob("[!.]*"))
+
+
+class _LostRecordingError(InputError):
+    """Building afresh would lose a recording that the index holds."""
 
 
 class _Update:
-    def __init__(self, catalog: Catalog, folder: Path, root: Path, threads: int) -> None:
-        self.catalog, self.folder, self.root, self.threads = catalog, folder, root, threads
-        self.summary = Summary()
+    """Until the commit, every entry's path is absolute."""
 
-    def run(self, clips: list[Clip], progress: bool) -> Summary:
-        catalog, summary = self.catalog, self.summary
-        present = {os.path.relpath(clip.path, self.root): clip for clip in clips}
-        before = {entry.clip.path for entry in catalog.entries()}
-        kept = {
-            entry.clip.path: current
-            for shard, entries in catalog.shards.items()
-            if self._readable(shard)
-            for entry in entries
-            if (current := self._if_unchanged(entry, present.get(entry.clip.path)))
-        }
-        if before and not kept and catalog.audio_root(self.folder).resolve() != self.root.resolve():
-            raise InputError(
-                f"{self.folder}: is the index of {catalog.audio}, and {self.root} holds none of "
-                "those recordings. Name a new folder for its index"
-            )
-        durations = {
-            clip: duration
-            for path, clip in present.items()
-            if (duration := kept[path].duration if path in kept else self._duration(clip))
-        }
-        self._require(durations)
-        catalog.locate(self.folder, self.root)
-        models = self._usable_models(durations)
-        todo = {
-            c: durations[c]
-            for p, c in present.items()
-            if c in durations and (models is None or p not in kept)
-        }
-        catalog.trained = models is not None
-        catalog.complete = not todo
-        self._keep_only(kept if catalog.trained else {})
+    def __init__(self, audio: Path, folder: Path, options: Options) -> None:
+        self.folder, self.options, self.summary = folder, options, Summary()
+        self.state, self.draft = load_state(folder), Draft.load(folder)
+        self.recipe, self.graph = self._recipe()
+        log.info(f"System: {self.recipe.system_name}")
+        self.shards = Shards(folder, self.recipe.system.streams)
+        self.sizes = dict(self.state.catalog.shards) if self.state else {}
+        """How many recordings each shard holds."""
+        self.shards.reserve(self.sizes)
+        root, channel = None, None
+        if self.state:
+            root, channel = self.state.root, self.state.catalog.channel
+        elif self.draft:
+            root, channel = Path(self.draft.audio), self.draft.channel
+        self.scope = Scope.of(audio, None if options.prune else root)
+        self.channel = None if options.channel == "mixed" else options.channel or channel
+        self._failed: set[str] = set()
+        """The paths of the files that could not be encoded."""
 
-        pipeline = Pipeline(catalog.graph(), models or {})
-        if not catalog.trained:
-            self._train(pipeline, todo)
-        self._encode(pipeline, todo, progress)
-
-        after = {entry.clip.path for entry in catalog.entries()}
-        self._require(after)
-        summary.unchanged, summary.added = len(after & kept.keys()), len(after - before)
-        summary.changed = len(after & before - kept.keys())
-        summary.removed = len(before - present.keys())
-        return summary
-
-    def _require(self, recordings: Mapping[Clip, float] | set[str]) -> None:
+    def run(self, found: Found) -> Summary:
+        self.summary.passed_over = found.passed_over
+        for place, cause in found.unreadable.items():
+            self._fault(f"{self.scope.given / place}: cannot be read: {cause}")
+        indexed, drafted = self._indexed(), self._drafted()
+        files = self._survey(found, [entry for entry, _ in (*indexed, *drafted)])
+        continues = self.state and self.draft and self.draft.models == self.state.catalog.models
+        changes = diff(indexed, drafted if continues else (), files, self.options.prune)
+        self._refuse_other_recordings(changes)
+        models, recordings = self._encode_as_needed(changes, files, drafted)
         if not recordings:
-            raise InputError(f"{self.root}: none of the recordings could be read")
+            raise InputError(f"{self.scope.given}: none of the recordings could be read")
+        paths = {entry.clip.path for entry, _ in recordings}
+        failed = (
+            [] if self.options.prune else [s for s in changes.replaced if _path(s) not in paths]
+        )
+        kept = [*changes.kept, *failed]
+        self._commit(with_distinct_names(recordings, kept), models)
+        self.summary.count(changes, [entry for entry, _ in recordings])
+        self.summary.kept = len(kept)
+        _tell_of_kept(kept, files)
+        return self.summary
+
+    def _recipe(self) -> tuple[Recipe, Graph]:
+        """The index's own tokenizers or, while it holds nothing, those that are asked for."""
+        choice = self.options.choice
+        stored = self.state.catalog.recipe if self.state else None
+        if not stored and self.draft and not (choice.system_name or choice.config_path):
+            stored = self.draft.recipe
+        if not stored:
+            return choice.new_recipe()
+        recipe, graph = choice.applied_to(stored, self.folder)
+        return Recipe.of(recipe.system_name, recipe.system, graph), graph
+
+    def _indexed(self) -> list[Stored]:
+        """The recordings of the finished state, less those whose streams are damaged."""
+        if not self.state:
+            return []
+        entries = [self._located(entry, self.state) for entry in entries_of(self.state.column)]
+        sound = set(filter(self._is_sound, self.sizes))
+        return [s for s in stored_in(self.sizes, entries) if s.slot.shard in sound]
+
+    def _located(self, entry: Entry, state: State) -> Entry:
+        """The entry with an absolute path, which follows its folder if that has moved."""
+        old, new = (entry.clip_in(root) for root in (state.root, self.scope.root))
+        is_gone = old != new and not (entry.digest and os.path.lexists(old.path))
+        return replace(entry, clip=new if is_gone and os.path.lexists(new.path) else old)
+
+    def _drafted(self) -> list[Stored]:
+        """The recordings that an unfinished update encoded with the same tokenizers."""
+        if not self.draft or not self.draft.recipe.encodes_as(self.recipe):
+            self.draft = None
+            return []
+        shards = finished_shards(self.folder)
+        self.shards.reserve(shards)
+        self.sizes |= {shard: len(entries) for shard, entries in shards.items()}
+        return [
+            stored
+            for shard in filter(self._is_sound, shards)
+            for stored in stored_in({shard: self.sizes[shard]}, shards[shard])
+        ]
+
+    def _is_sound(self, shard: int) -> bool:
+        try:
+            self.shards.check(shard, self.sizes[shard])
+        except InputError as error:
+            log.warning(f"{error}. Its recordings are indexed again, if they are there")
+            return False
+        return True
+
+    def _survey(self, found: Found, known: Sequence[Entry]) -> Survey:
+        clips = [replace(clip, channel=self.channel) for clip in self.scope.named(found, known)]
+        files = survey(clips, known, self.scope, self.options.threads, self.options.progress)
+        for message in files.faults.values():
+            self._fault(message)
+        if not files.files:
+            raise InputError(f"{self.scope.given}: none of the recordings could be read")
+        return files
+
+    def _refuse_other_recordings(self, changes: Changes) -> None:
+        if not self.state or changes.unchanged or changes.copied:
+            return
+        old, new = self.state.root.resolve(), self.scope.root.resolve()
+        if not (old.is_relative_to(new) or new.is_relative_to(old)):
+            raise InputError(
+                f"{self.folder}: is the index of {self.state.root}, and {self.scope.given} holds "
+                "none of those recordings. Name a new folder for its index"
+            )
+
+    def _encode_as_needed(
+        self, changes: Changes, files: Survey, drafted: Sequence[Stored]
+    ) -> tuple[int, list[Stored]]:
+        """The number of the models to use, and the files that have streams from those models."""
+        if not self.state:
+            return self._rebuild(changes, files, drafted)
+        catalog = self.state.catalog
+        try:
+            catalog.recipe.check_code(self.graph)
+            catalog.recipe.check_weights(self.graph)
+            pipeline = self._pipeline(catalog.models)
+        except DamageError as error:
+            log.warning(f"{error}. Building the index afresh")
+            return self._rebuild(changes, files, drafted)
+        if not catalog.keeps_models and worth_learning_again(self.graph, changes):
+            log.info("Most of the recordings are new, so the index is built afresh")
+            try:
+                return self._rebuild(changes, files, drafted)
+            except _LostRecordingError:
+                log.warning("That would lose a recording, so the index keeps its models")
+                changes.to_encode += [entry for entry, _ in changes.resumed]
+                changes.resumed, self.draft = [], None
+        if changes.to_encode and not (self.draft and self.draft.models == catalog.models):
+            self._begin(catalog.models)
+        return catalog.models, changes.reused() + self._encode(changes.to_encode, pipeline)
+
+    def _rebuild(
+        self, changes: Changes, files: Survey, drafted: Sequence[Stored]
+    ) -> tuple[int, list[Stored]]:
+        """Encode all files with new models, which an unfinished update may have begun on."""
+        self._refuse_loss(changes.kept)
+        pipeline = self._drafted_pipeline(files, drafted)
+        if not pipeline:
+            pipeline, drafted = self._learn(files.files), ()
+        assert self.draft
+        learned = set(self.draft.learned_from)
+        flagged = [replace(file, learned=file.clip.path in learned) for file in files.files]
+        rest = diff((), drafted, files._replace(files=flagged), self.options.prune)
+        recordings = rest.resumed + self._encode(rest.to_encode, pipeline)
+        held = (*changes.unchanged, *changes.copied, *changes.replaced)
+        self._refuse_loss([stored for stored in held if _path(stored) in self._failed])
+        changes.kept = rest.kept
+        return self.draft.models, recordings
+
+    def _drafted_pipeline(self, files: Survey, drafted: Sequence[Stored]) -> Pipeline | None:
+        """With the new models of an unfinished update, if they fit these files."""
+        if not self.draft or not self.draft.learned_from:
+            return None
+        learned, rest = set(self.draft.learned_from), diff((), drafted, files, self.options.prune)
+        entries = [replace(file, learned=file.clip.path in learned) for file in rest.to_encode]
+        if heard_too_little(self.graph, entries + [e for e, _ in (*rest.resumed, *rest.kept)]):
+            return None
+        try:
+            return self._pipeline(self.draft.models)
+        except InputError as error:
+            log.warning(f"{error}. Adapting afresh")
+            return None
+
+    def _learn(self, files: Sequence[Entry]) -> Pipeline:
+        number = self.shards.new_number() if self.state or self.draft else 0
+        self._begin(number)
+        paths = model_paths(self.folder, self.graph, number)
+        durations = {file.clip: file.duration for file in files}
+        options = self.options
+        pipeline = learn(
+            self.graph, durations, paths, options.threads, options.progress, self._fail
+        )
+        self._begin(number, [file.clip.path for file in files])
+        return pipeline
+
+    def _begin(self, models: int, learned_from: Sequence[str] = ()) -> None:
+        root = str(self.scope.root)
+        self.draft = Draft(self.recipe, models, root, self.channel, list(learned_from))
+        self.draft.begin(self.folder)
+
+    def _pipeline(self, models: int) -> Pipeline:
+        paths = model_paths(self.folder, self.graph, models)
+        return Pipeline(self.graph, {name: load_model(path) for name, path in paths.items()})
+
+    def _encode(self, files: Sequence[Entry], pipeline: Pipeline) -> list[Stored]:
+        options = self.options
+        files = [file for file in files if file.clip.path not in self._failed]
+        encoded = encode(
+            files, pipeline, self.shards, options.threads, options.progress, self._fail
+        )
+        self.sizes |= Counter(slot.shard for _, slot in encoded)
+        return encoded
+
+    def _refuse_loss(self, lost: Sequence[Stored]) -> None:
+        if lost and not self.options.prune:
+            raise _LostRecordingError(
+                f"{self.folder}: building it afresh would lose {len(lost):,} recording(s) that "
+                f"cannot be read now, such as {_path(lost[0])}. It is left as it was. Bring them "
+                "back, or give --prune"
+            )
+
+    def _commit(self, recordings: Sequence[Stored], models: int) -> None:
+        root, old = self.scope.root, self.state.catalog if self.state else None
+        recordings = self.shards.tidied(recordings, self.sizes)
+        recordings = [Stored(entry.relative_to(root), slot) for entry, slot in recordings]
+        catalog = Catalog(
+            self.recipe,
+            str(root),
+            seen_from(self.folder, root),
+            self.channel,
+            models=models,
+            keeps_models=bool(old and old.keeps_models),
+        )
+        if self.state and self.state.holds(catalog, recordings):
+            catalog = self.state.catalog
+        else:
+            catalog = self.shards.commit(catalog, recordings)
+        if self.state:
+            self.state.pin.release()
+        self.shards.sweep(catalog)
+
+    def _fail(self, clip: Clip, message: str) -> None:
+        self._failed.add(clip.path)
+        self._fault(message)
 
     def _fault(self, message: str) -> None:
         log.warning(f"Not indexed: {message}")
         self.summary.faults.append(message)
 
-    def _duration(self, clip: Clip) -> float | None:
-        try:
-            info = probe(Path(clip.path))
-            check_channel(clip, info.channels)
-        except InputError as error:
-            self._fault(str(error))
-            return None
-        if info.warning:
-            log.warning(info.warning)
-        return info.duration
 
-    def _readable(self, shard: int) -> bool:
-        try:
-            for path in self.catalog.stream_paths(self.folder, shard).values():
-                StreamFile(path)
-        except InputError as error:
-            log.warning(f"{error}. Indexing its recordings again")
-            return False
-        return True
-
-    def _if_unchanged(self, entry: Entry, clip: Clip | None) -> Entry | None:
-        """A copy has a new date and the same contents, so a new date alone changes nothing."""
-        if not clip or (clip.start, clip.end, clip.channel) != (
-            entry.clip.start,
-            entry.clip.end,
-            entry.clip.channel,
-        ):
-            return None
-        try:
-            now = Entry.of(clip, entry.duration, self.root, digest=False)
-            same = now.size == entry.size and (
-                now.modified_ns == entry.modified_ns or digest_of(Path(clip.path)) == entry.digest
-            )
-        except OSError:
-            return None
-        return replace(now, digest=entry.digest) if same else None
-
-    def _usable_models(self, durations: Mapping[Clip, float]) -> dict[str, Model] | None:
-        """None if they must be learned: again, if they saw under half of what they now could."""
-        catalog = self.catalog
-        if not catalog.trained:
-            return None
-        learners = [t for t in catalog.graph().values() if t.learns and not t.trained]
-        if learners and catalog.learned_from is not None:
-            known = {str(self.root / path) for path in catalog.learned_from}
-            seen = sum(seconds for clip, seconds in durations.items() if clip.path in known)
-            wanted = min(sum(durations.values()), 60 * max(t.train_minutes for t in learners))
-            if seen < wanted / 2:
-                log.info("Most of the recordings are new, so the index is built afresh")
-                return None
-        try:
-            return {k: load_model(path) for k, path in catalog.model_paths(self.folder).items()}
-        except InputError as error:
-            log.warning(f"{error}. Building the index afresh")
-            return None
-
-    def _keep_only(self, kept: Mapping[str, Entry]) -> None:
-        """Rewrite the shards that lose recordings, and delete the files that nothing lists."""
-        catalog = self.catalog
-        for shard, entries in list(catalog.shards.items()):
-            del catalog.shards[shard]
-            staying = [k for k, entry in enumerate(entries) if entry.clip.path in kept]
-            if 0 < len(staying) < len(entries):
-                sources, shard = catalog.stream_paths(self.folder, shard), self._new_shard()
-                for name, path in catalog.stream_paths(self.folder, shard).items():
-                    copy_clips(sources[name], staying, path)
-            if staying:
-                catalog.shards[shard] = [kept[entries[k].clip.path] for k in staying]
-        catalog.save(self.folder)
-        listed = {p for k in catalog.shards for p in catalog.stream_paths(self.folder, k).values()}
-        for path in {
-            *self.folder.glob("streams/*/[0-9]*.h5"),
-            *self.folder.rglob(f".*{PARTIAL}"),
-        } - listed:
-            path.unlink()
-
-    def _new_shard(self) -> int:
-        self.catalog.next_shard += 1
-        return self.catalog.next_shard - 1
-
-    def _train(self, pipeline: Pipeline, durations: dict[Clip, float]) -> None:
-        """Takes the recordings that turn out to be damaged out of `durations`."""
-        log.info("Adapting to the recordings")
-        for name, path in self.catalog.model_paths(self.folder).items():
-            tokenizer = pipeline.graph[name]
-            if tokenizer.trained:
-                pipeline.models[name] = load_model(Path(tokenizer.trained), tokenizer)
-            while name not in pipeline.models:
-                try:
-                    pipeline.models[name] = train(pipeline, name, durations, self.threads)
-                except ClipError as error:
-                    self._fault(str(error))
-                    del durations[error.clip]
-                    self._require(durations)
-            save_model(path, tokenizer, pipeline.models[name])
-        self.catalog.trained = True
-        self.catalog.learned_from = [os.path.relpath(clip.path, self.root) for clip in durations]
-        self.catalog.save(self.folder)
-
-    def _encode(self, pipeline: Pipeline, durations: Mapping[Clip, float], progress: bool) -> None:
-        if not durations:
-            return
-        catalog = self.catalog
-        with tqdm(
-            total=sum(durations.values()) / 60 + 1e-6,
-            bar_format="Indexing |{bar}| {n:.1f} of {total:.1f} minutes, {remaining} left",
-            disable=not progress,
-            mininterval=0.2 if sys.stderr.isatty() else 20,
-            smoothing=0.02,
-        ) as bar:
-            for batch in _batches(durations):
-                # Taken first, so that a file that changes meanwhile is seen to have changed.
-                entries = {clip: Entry.of(clip, batch[clip], self.root) for clip in batch}
-                shard = self._new_shard()
-                paths = catalog.stream_paths(self.folder, shard)
-                faults = dump(
-                    pipeline, batch, paths, self.threads, True, lambda s: bar.update(s / 60)
-                )
-                for message in faults.values():
-                    self._fault(message)
-                if done := [entry for clip, entry in entries.items() if clip not in faults]:
-                    catalog.shards[shard] = done
-                catalog.save(self.folder)
-        catalog.complete = True
-        catalog.save(self.folder)
+def _path(stored: Stored) -> str:
+    return stored.entry.clip.path
 
 
-def _batches(durations: Mapping[Clip, float]) -> Iterator[dict[Clip, float]]:
-    batch, seconds = dict[Clip, float](), 0.0
-    for clip, duration in durations.items():
-        if batch and seconds + duration > SHARD_SECONDS:
-            yield batch
-            batch, seconds = {}, 0.0
-        batch[clip] = duration
-        seconds += duration
-    yield batch
+def _tell_of_kept(kept: Sequence[Stored], files: Survey) -> None:
+    by_cause: dict[Absence | None, list[str]] = {}
+    for path in map(_path, kept):
+        by_cause.setdefault(files.absent.get(path), []).append(path)
+    for absence, paths in by_cause.items():
+        cause = absence.value if absence else "unreadable as asked for"
+        log.warning(
+            f"{len(paths):,} recording(s) keep their streams, though they are {cause}, such as "
+            f"{paths[0]}. --prune drops them"
+        )

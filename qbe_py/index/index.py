@@ -1,67 +1,67 @@
-"""The Python API, which the commands `index` and `search` also call."""
+"""The Python API, which the commands and the server also call."""
 
-import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import polars as pl
 from msgspec.structs import replace
-from threadpoolctl import threadpool_limits
 
-from qbe_py.audio.clip import Clip, Query
-from qbe_py.encoding.examples import Example
+from qbe_py.audio.clip import Query
 from qbe_py.encoding.pipeline import Pipeline
-from qbe_py.errors import InputError
-from qbe_py.index.builder import Summary, update
-from qbe_py.index.catalog import Catalog
-from qbe_py.index.choice import default_system, with_system
-from qbe_py.index.requests import Queries, Spec, requested
+from qbe_py.errors import DamageError, InputError
+from qbe_py.faults import OnFault
+from qbe_py.files import digest_of
+from qbe_py.index.builder import Channel, Options, update
+from qbe_py.index.cache import cached_folder
+from qbe_py.index.catalog import CATALOG, is_index, model_paths, stream_paths
+from qbe_py.index.entries import Stamp
+from qbe_py.index.progress import Progress, reporter
+from qbe_py.index.recipe import Choice
+from qbe_py.index.requests import Queries, Spec, encoded, files_in, requested
 from qbe_py.index.results import Results
-from qbe_py.parallel import available_cores, ordered_map
+from qbe_py.index.state import State, load_state
+from qbe_py.index.summary import Summary
+from qbe_py.parallel import available_cores, refuse_after_fork, single_threaded_blas
 from qbe_py.search.archive import Archive
-from qbe_py.search.detection import detect
-from qbe_py.search.hits import among_best, chosen
-from qbe_py.search.normalisation import final_scores
-from qbe_py.search.probes import EncodedExample, make_probes, uncropped
-from qbe_py.search.rescoring import rescore
-from qbe_py.search.table import hits_table
+from qbe_py.search.searcher import Searcher, Top
 from qbe_py.store.models import load_model
+from qbe_py.store.recordings import Recordings
 
-Top = int | Literal["all"] | None
-DEFAULT_TOP = 10
 _BATCH_CELLS = 1 << 27
 """Queries times archive frames in one pass, which bounds the memory that their hits take."""
+_LARGEST_BATCH = 128
 
 
 class Index:
-    """Recordings, encoded and ready to be searched."""
+    """Recordings, encoded and ready to be searched by any number of threads.
+
+    It stays as it was opened, whatever later updates do to its folder.
+    """
 
     def __init__(self, path: Spec, system: str | None = None, config: Spec | None = None) -> None:
         """Open an index. `system` may name another that searches the same streams."""
         self.path = Path(path)
-        catalog = with_system(Catalog.load(self.path), self.path, system, _path(config))
-        root = catalog.audio_root(self.path)
-        if not catalog.complete or not catalog.shards:
-            raise InputError(f"{path}: indexing has not finished. Run `qbe index` on {root} again")
-        self.system = catalog.system_name
-        self.summary = Summary(unchanged=len(catalog.entries()))
+        self._state = state = _finished_state(self.path)
+        choice, catalog = Choice(system, _path(config)), state.catalog
+        self._recipe, graph = choice.applied_to(catalog.recipe, self.path)
+        self.system, self.channel, self.root = self._recipe.system_name, catalog.channel, state.root
+        self._settings = replace(self._recipe.system, hits="all")
+        self.recordings = Recordings(state.column, str(state.root))
+        self.seconds = float(self.recordings.durations.sum())
+        self.summary = Summary(unchanged=len(self.recordings))
         """What the `build` that gave this index did."""
-        self._settings, self.channel = replace(catalog.system, hits="all"), catalog.channel
-        paths = [catalog.stream_paths(self.path, shard) for shard in catalog.shards]
-        try:
-            self._archive = Archive({name: [p[name] for p in paths] for name in paths[0]})
-            models = {k: load_model(p) for k, p in catalog.model_paths(self.path).items()}
-        except InputError as error:
-            raise InputError(f"{error}. `qbe index` on {root} repairs it") from None
-        self._pipeline = Pipeline(catalog.graph(), models)
-        entries = catalog.entries()
-        self._archive.recordings = [replace(e.clip, path=f"{root}/{e.clip.path}") for e in entries]
-        self._archive.durations = [entry.duration for entry in entries]
-        self.recordings = {clip.name: clip for clip in self._archive.recordings}
-        self.seconds = sum(self._archive.durations)
+        folder = self.path.absolute()
+        shards = [stream_paths(folder, self._settings.streams, k) for k in catalog.shards]
+        with self._advising_repair():
+            self._recipe.check_code(graph)
+            self._archive = Archive(self.recordings, shards, list(catalog.shards.values()))
+            models = model_paths(folder, graph, catalog.models)
+            self._pipeline = Pipeline(graph, {k: load_model(path) for k, path in models.items()})
+        self._weights_are_checked = False
 
     @classmethod
     def build(
@@ -71,21 +71,42 @@ class Index:
         *,
         system: str | None = None,
         config: Spec | None = None,
-        channel: int | None = None,
+        channel: Channel = None,
+        prune: bool = False,
         threads: int | None = None,
-        progress: bool = False,
+        progress: bool | Progress = False,
     ) -> "Index":
         """Index a folder or one recording, or bring its index up to date.
 
         With no `path` the index is kept in the user's cache. Files that cannot be read are left
         out, and listed in `summary.faults`.
         """
-        folder = _path(path) or _cached(Path(audio), system, _path(config), channel)
-        threads = threads or available_cores()
-        summary = update(Path(audio), folder, system, _path(config), channel, threads, progress)
-        index = cls(folder)
+        if channel not in (None, "mixed") and not (isinstance(channel, int) and channel > 0):
+            raise InputError(f"`channel` is {channel!r}, and not a positive number or 'mixed'")
+        choice = Choice(system, _path(config))
+        folder = _path(path) or cached_folder(Path(audio), choice, _number(channel))
+        with reporter(progress) as tell:
+            options = Options(choice, channel, prune, threads or available_cores(), tell)
+            summary = update(Path(audio), folder, options)
+        index = cls(folder, config=config)
         index.summary = summary
         return index
+
+    @classmethod
+    def cached(
+        cls,
+        audio: Spec,
+        *,
+        system: str | None = None,
+        config: Spec | None = None,
+        channel: Channel = None,
+    ) -> "Index | None":
+        """The index that the cache has of these recordings, as it stands, if it can be opened."""
+        folder = cached_folder(Path(audio), Choice(system, _path(config)), _number(channel))
+        try:
+            return cls(folder, system, config)
+        except InputError:
+            return None
 
     def search(
         self,
@@ -93,90 +114,100 @@ class Index:
         *,
         top: Top = None,
         tier: str | None = None,
+        only: str | Sequence[str] | None = None,
         threads: int | None = None,
-        on_fault: Callable[[InputError], object] | None = None,
+        on_fault: OnFault = None,
     ) -> Results:
-        """Each query's `top` best hits. By default ten, and any more that reach the threshold.
+        """Each query's `top` best hits. By default ten, and any more that are marked YES.
 
-        An example that is silent, too short or too long raises InputError, unless `on_fault` is
-        there to be told of it, and then the others are searched for.
+        `only` are patterns for the recordings, folders or speakers to search. An example that is
+        silent, too short or too long raises InputError, unless `on_fault` is there to be told of
+        it, and then the others are searched for.
         """
+        refuse_after_fork()
         if top not in (None, "all") and not (isinstance(top, int) and top > 0):
             raise InputError(f"`top` is {top!r}, and not a positive number or 'all'")
         threads = threads or available_cores()
-        found: list[Query] = []
+        patterns = [only] if isinstance(only, str) else only
+        regions = self._archive.whole(self.recordings.matching(patterns)) if patterns else None
+        requests = requested(queries, tier, self.channel, self.recordings, on_fault)
+        searcher = Searcher(self._archive, self._settings, threads)
+        searched: list[Query] = []
         tables = []
-        wanted = requested(queries, tier, self.channel, self.recordings)
-        size = int(np.clip(_BATCH_CELLS // self._archive.lengths.sum(), 1, 128))
-        with threadpool_limits(1):
-            for at in range(0, len(wanted), size):
-                batch = self._encoded(wanted[at : at + size], threads, on_fault)
-                found += batch
-                tables.append(self._search(batch, top, threads))
-        if not found:
+        size = int(np.clip(_BATCH_CELLS // self._archive.lengths.sum(), 1, _LARGEST_BATCH))
+        with self._advising_repair(), single_threaded_blas():
+            self._check_weights()
+            for first in range(0, len(requests), size):
+                batch = encoded(
+                    requests[first : first + size],
+                    self._pipeline,
+                    self._settings,
+                    threads,
+                    on_fault,
+                )
+                probes = [searcher.prepare(examples, regions) for _, examples in batch]
+                hits = searcher.rescore(probes, searcher.scan(probes))
+                tables.append(searcher.report(hits, [query.name for query, _ in batch], top))
+                searched += [query for query, _ in batch]
+        if not searched:
             raise InputError("there is no query that can be searched for")
-        return Results(pl.concat(tables), found, self.recordings)
+        table = pl.concat(tables).drop("channel")
+        return Results(table, searched, self.recordings, self.check_unchanged, files_in(queries))
 
-    def _encoded(
-        self,
-        wanted: list[tuple[str, list[Clip | Example]]],
-        threads: int,
-        on_fault: Callable[[InputError], object] | None,
-    ) -> dict[Query, list[EncodedExample]]:
-        def usable(given: Clip | Example) -> list[tuple[Clip, Example]]:
-            """The clip as it was given, and what is encoded of it."""
-            try:
-                example = Example.read(given) if isinstance(given, Clip) else given
-                word = example.trimmed() if self._settings.trim else example
-                return [(example.clip, word.checked())]
-            except InputError as error:
-                if on_fault is None:
-                    raise
-                on_fault(error)
-                return []
+    def stamp(self, name: str) -> Stamp:
+        """The size and date that a recording's file had when it was indexed."""
+        number = self.recordings.number(name)
+        return Stamp(*(self.recordings.column(field)[number] for field in Stamp._fields))
 
-        def encode(example: Example) -> EncodedExample:
-            encoded = example.encode(self._pipeline, self._settings.streams)
-            return example.clip, {name: stream.frames for name, stream in encoded.items()}
+    def digest(self, name: str) -> str:
+        """The SHA-256 of a recording's file, by which it is known wherever it goes."""
+        if known := self.recordings.column("digest")[self.recordings.number(name)]:
+            return known
+        self.check_unchanged(name)  # In format 1, the workflow's indexes have no digests.
+        return digest_of(self.recordings[name].path)
 
-        examples = [[example for given in own for example in usable(given)] for _, own in wanted]
-        encoded = ordered_map(encode, (word for own in examples for _, word in own), threads)
-        return {
-            Query(name, tuple(clip for clip, _ in own)): [next(encoded) for _ in own]
-            for (name, _), own in zip(wanted, examples, strict=True)
-            if own
-        }
+    def check_unchanged(self, name: str) -> None:
+        """Raise InputError if a recording's file is there, and is not what was indexed."""
+        path, then = self.recordings[name].path, self.stamp(name)
+        if not os.access(path, os.R_OK) or (now := Stamp.of(path)) == then:
+            return
+        known = self.recordings.column("digest")[self.recordings.number(name)]
+        if now.size != then.size or not known or _current_digest(path, now) != known:
+            raise InputError(f"{path}: has changed since it was indexed. Run `qbe index` again")
 
-    def _search(
-        self, batch: dict[Query, list[EncodedExample]], top: Top, threads: int
-    ) -> pl.DataFrame:
-        archive, system = self._archive, self._settings
-        probes = make_probes(archive, list(batch.values()), system)
-        hits = detect(archive, probes, system.first_pass(), threads)
-        hits = uncropped(rescore(archive, probes, hits, system, threads), archive, system)
-        scores = final_scores(hits, system)
-        if top != "all":
-            keep = among_best(hits, top or DEFAULT_TOP)
-            if top is None and system.threshold is not None:
-                keep |= scores >= system.threshold
-            hits, scores = chosen(hits, keep), scores[keep]
-        names = [query.name for query in batch]
-        return hits_table(hits, scores, names, archive, system.threshold).drop("channel")
+    def _check_weights(self) -> None:
+        """Not done on opening, since it may read all of them."""
+        if not self._weights_are_checked:
+            self._recipe.check_weights(self._pipeline.graph)
+            self._weights_are_checked = True
+
+    @contextmanager
+    def _advising_repair(self) -> Iterator[None]:
+        try:
+            yield
+        except DamageError as error:
+            raise InputError(f"{error}. `qbe index {self.root} {self.path}` repairs it") from None
+
+
+@lru_cache(1024)
+def _current_digest(path: str, stamp: Stamp) -> str:
+    """A copied file has a new date and the same contents. It is read once for each date."""
+    return digest_of(path)
+
+
+def _finished_state(folder: Path) -> State:
+    if not is_index(folder):
+        cause = "its files are not qbe's" if (folder / CATALOG).exists() else f"it has no {CATALOG}"
+        raise InputError(f"{folder}: not an index: {cause}")
+    state = load_state(folder)
+    if not state or not state.complete:
+        raise InputError(f"{folder}: indexing has not finished. Run `qbe index` again")
+    return state
 
 
 def _path(given: Spec | None) -> Path | None:
     return None if given is None else Path(given)
 
 
-def _cached(audio: Path, system: str | None, config: Path | None, channel: int | None) -> Path:
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    key = (
-        str(audio.resolve()),
-        system or default_system(),
-        config and config.read_bytes(),
-        channel,
-    )
-    return (
-        Path(os.environ.get("QBE_CACHE") or home / "qbe")
-        / hashlib.sha256(ascii(key).encode()).hexdigest()[:16]
-    )
+def _number(channel: Channel) -> int | None:
+    return None if channel == "mixed" else channel

@@ -1,6 +1,7 @@
 """What a search returns."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -9,6 +10,10 @@ from typing import NamedTuple
 import polars as pl
 
 from qbe_py.audio.clip import Clip, Query
+from qbe_py.errors import InputError
+from qbe_py.faults import OnFault
+
+log = logging.getLogger(__name__)
 
 
 class Hit(NamedTuple):
@@ -31,6 +36,10 @@ class Results:
     """The fields of `Hit` as columns."""
     queries: Sequence[Query]
     recordings: Mapping[str, Clip]
+    check_unchanged: Callable[[str], None]
+    """Raises InputError if the named recording's file is not as it was indexed."""
+    inputs: Sequence[Path] = ()
+    """The files that the search was given."""
 
     def __len__(self) -> int:
         return len(self.table)
@@ -46,8 +55,30 @@ class Results:
 
         return format_hits(self.table)
 
-    def save(self, path: str | PathLike[str], format: str | None = None) -> list[Path]:
-        """Write any of the outputs of `qbe search --out`. Returns the files written."""
-        from qbe_py.export.formats import write_hits
+    def save(
+        self, path: str | PathLike[str], format: str | None = None, *, on_fault: OnFault = None
+    ) -> list[Path]:
+        """Write any of the outputs of `qbe search --out`. Returns the files written.
 
-        return write_hits(self.table, Path(path), self.recordings, self.queries, format)
+        Reports, clips and tiers leave out a recording that has changed since it was indexed.
+        `on_fault` is told of it, or else it is logged.
+        """
+        from qbe_py.export.formats import FORMATS, check_destination, write_hits
+
+        format, hits = check_destination(Path(path), format, self.inputs), self.table
+        if FORMATS[format].needs_audio:
+            hits = self._in_unchanged_files(on_fault or log.warning)
+        return write_hits(hits, Path(path), self.recordings, self.queries, format)
+
+    def _in_unchanged_files(self, on_fault: Callable[[InputError], object]) -> pl.DataFrame:
+        names, faults = self.table["recording"].unique(maintain_order=True), {}
+        for name in names:
+            try:
+                self.check_unchanged(name)
+            except InputError as fault:
+                faults[name] = fault
+        if faults and len(faults) == len(names):
+            raise faults[names[0]]
+        for cause in faults.values():
+            on_fault(InputError(f"{cause}. Its hits are left out"))
+        return self.table.filter(~pl.col("recording").is_in(list(faults)))

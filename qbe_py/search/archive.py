@@ -1,7 +1,7 @@
-"""The stored streams of some recordings, read a block at a time and aligned in time."""
+"""A snapshot of some recordings and their stored streams, which any number of threads can read."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,110 +9,140 @@ import numpy as np
 
 from qbe_py.arrays import Bools, Ints
 from qbe_py.audio.clip import Clip
-from qbe_py.errors import InputError
-from qbe_py.matching.frames import Frames
+from qbe_py.matching.frames import Distance, Frames
 from qbe_py.matching.kernel import spans_of
+from qbe_py.search.places import Place, Places
+from qbe_py.store.recordings import Recordings
 from qbe_py.store.streams import StreamFile
 from qbe_py.tokenizers.excerpt import at_rate
 
-BLOCK_FRAMES = 1 << 15
+_MOST_OPEN_FILES = 160
+"""macOS lets a process open 256."""
+
+Shard = Mapping[str, Path]
+"""Each stream's file for one run of recordings."""
 
 
-class Block(NamedTuple):
-    """Whole recordings, or part of a long one. Each array has one entry for each of those."""
+class Metric(NamedTuple):
+    distance: Distance
+    floor: float
+
+
+class Stretches(NamedTuple):
+    """The frames of some places, end to end."""
 
     frames: dict[str, Frames]
     silent: Bools
-    recordings: Ints
     spans: Ints
-    """(n, 2) where each lies in `frames`."""
-    offsets: Ints
-    """The frame of its recording at which each begins."""
-    owned: tuple[float, float]
-    """Hits that start outside these frames of the recording belong to another block."""
+    """(places, 2): where each place lies in `frames`."""
 
 
 class Archive:
     """Streams run at the slowest one's rate: the others give the frame at each frame's middle."""
 
-    def __init__(self, shards: Mapping[str, Sequence[Path]]) -> None:
-        """`shards` has each tokenizer's files, all cut alike."""
-        self._shards = [
-            dict(zip(shards, paths, strict=True)) for paths in zip(*shards.values(), strict=True)
-        ]
-        lengths, self._first = [], [0]
-        for shard in self._shards:
-            files = {name: StreamFile(path) for name, path in shard.items()}
-            slowest = min(files.values(), key=lambda file: file.rate)
-            for file in files.values():
-                if len(file.offsets) != len(slowest.offsets):
-                    raise InputError(f"{file.path} and {slowest.path} hold different recordings")
-            lengths.append(np.diff(slowest.offsets))
-            self._first.append(self._first[-1] + len(lengths[-1]))
-        self._last = len(self._shards) - 1, files
+    def __init__(
+        self, recordings: Recordings, shards: Sequence[Shard], shard_sizes: Sequence[int]
+    ) -> None:
+        """The shards hold the recordings in order, `shard_sizes` of them each."""
+        self.recordings, self.shards = recordings, tuple(shards)
+        self.shard_starts: Ints = np.cumsum([0, *shard_sizes])
+        """The number of each shard's first recording, and last the number of recordings."""
+        most_open = max(1, _MOST_OPEN_FILES // len(shards[0]))
+        self._files = lru_cache(most_open)(partial(_open, self.shards, shard_sizes))
+        files = self._files(0)
         self.rates = {name: file.rate for name, file in files.items()}
-        self.rate = slowest.rate
-        self.lengths: Ints = np.concatenate(lengths)
-        self.metrics = {
-            name: (file.file.attrs["distance"], float(file.file.attrs["floor"]))
-            for name, file in files.items()
-        }
-        """Each stream's distance and floor."""
+        self.rate = min(self.rates.values())
+        self.metrics = {name: Metric(file.distance, file.floor) for name, file in files.items()}
+        self.lengths: Ints = np.maximum(1, recordings.durations * self.rate + 0.5).astype(np.int64)
+        """Each recording's frames, as `frame_count` gives them."""
 
-    @cached_property
-    def recordings(self) -> list[Clip]:
-        return [clip for file in self._first_stream() for clip in file.clips]
+    @classmethod
+    def of_streams(cls, streams: Mapping[str, Sequence[Path]]) -> "Archive":
+        """The archive of each tokenizer's files, which are all cut alike."""
+        shards = [
+            dict(zip(streams, paths, strict=True)) for paths in zip(*streams.values(), strict=True)
+        ]
+        clips, durations, sizes = list[Clip](), list[float](), []
+        for file in map(StreamFile, next(iter(streams.values()))):
+            clips += file.clips
+            durations += file.durations.tolist()
+            sizes.append(len(file.clips))
+        return cls(Recordings.of(clips, durations), shards, sizes)
 
-    @cached_property
-    def durations(self) -> list[float]:
-        return [duration for file in self._first_stream() for duration in file.durations]
+    def whole(self, recordings: Ints | None = None) -> Places:
+        """Each of the numbered recordings from start to end. By default, all of them."""
+        numbers = np.arange(len(self.lengths)) if recordings is None else recordings
+        return Places(numbers, np.zeros_like(numbers), self.lengths[numbers])
 
-    def blocks(self, reach: int, step: int = 1) -> Iterator[Block]:
-        """Parts of a long recording overlap, by `step` frames before and `reach` after."""
-        size = max(BLOCK_FRAMES, 8 * reach) // step * step
-        for shard, first in enumerate(self._first[:-1]):
-            files, lengths = self._open(shard), self.lengths[first : self._first[shard + 1]]
-            ends, k = np.cumsum(lengths), 0
-            while k < len(lengths):
-                stop = max(k + 1, int(np.searchsorted(ends, ends[k] - lengths[k] + size, "right")))
-                clips = np.arange(k, stop)
-                starts = range(0, max(1, lengths[k] - reach - step), size)
-                for start, next_start in zip(starts, [*starts[1:], np.inf], strict=True):
-                    begin = np.full(len(clips), max(0, start - step))
-                    end = np.minimum(lengths[clips], next_start + reach).astype(np.int64)
-                    frames, silent = self._read(files, clips, begin, end)
-                    spans = spans_of(end - begin)
-                    yield Block(frames, silent, first + clips, spans, begin, (start, next_start))
-                k = stop
+    def places_of(self, span: Clip) -> list[Place]:
+        """Where a span of a file lies in the archive, which is nowhere if its file is outside."""
+        places = []
+        for number in self.recordings.holding(span):
+            origin, length = self.recordings.clip(number).start, int(self.lengths[number])
+            start = max(0, round((span.start - origin) * self.rate))
+            end = (
+                length if span.end is None else min(length, round((span.end - origin) * self.rate))
+            )
+            if start < end:
+                places.append(Place(number, start, end))
+        return places
 
-    def region(self, recording: int, start: int, end: int) -> dict[str, Frames]:
-        shard = int(np.searchsorted(self._first, recording, "right")) - 1
-        where = np.array([[recording - self._first[shard]], [start], [end]])
-        return self._read(self._open(shard), *where)[0]
+    def shard_of(self, recordings: Ints) -> Ints:
+        return np.searchsorted(self.shard_starts, recordings, "right") - 1
 
-    def _open(self, shard: int) -> dict[str, StreamFile]:
-        # A large index has more shards than a process may hold open.
-        if self._last[0] != shard:
-            self._last = shard, {name: StreamFile(p) for name, p in self._shards[shard].items()}
-        return self._last[1]
+    def frames_at(self, place: Place) -> dict[str, Frames]:
+        return self.read(Places.of([place])).frames
 
-    def _first_stream(self) -> Iterator[StreamFile]:
-        return (StreamFile(next(iter(shard.values()))) for shard in self._shards)
+    def read(self, places: Places) -> Stretches:
+        """The frames of one place or more, in any order. Neighbours are read in one piece."""
+        shards = self.shard_of(places.recording)
+        changes = (np.flatnonzero(np.diff(shards)) + 1).tolist()
+        parts = [
+            self._read_shard(shards[first], places[first:stop])
+            for first, stop in zip([0, *changes], [*changes, len(places)], strict=True)
+        ]
+        return Stretches(
+            {
+                name: Frames.concatenate([part.frames[name] for part in parts])
+                for name in self.rates
+            },
+            np.concatenate([part.silent for part in parts]),
+            spans_of(places.lengths),
+        )
 
-    def _read(
-        self, files: Mapping[str, StreamFile], clips: Ints, begin: Ints, end: Ints
-    ) -> tuple[dict[str, Frames], Bools]:
-        """Frames from begin[k] to end[k] of neighbouring clips, which join without a gap."""
-        frames = {}
-        for name, file in files.items():
-            first = file.offsets[clips]
-            if file.rate == self.rate:
-                run = first[0] + begin[0], first[-1] + end[-1]
-                frames[name], slowest = file.frames(*run), (file, run)
+    def _read_shard(self, shard: int, places: Places) -> Stretches:
+        clips, frames = places.recording - self.shard_starts[shard], {}
+        silent = None
+        for name, file in self._files(int(shard)).items():
+            if file.rate != self.rate:
+                frames[name] = self._slowed(file, clips, places)
                 continue
-            owner = np.repeat(np.arange(len(clips)), end - begin)
-            ours = np.arange(len(owner)) + (begin - spans_of(end - begin)[:, 0])[owner]
-            counts = file.offsets[clips + 1] - first
-            rows = first[owner] + at_rate(ours, self.rate, file.rate, counts[owner])
-            frames[name] = file.frames(rows[0], rows[-1] + 1)[rows - rows[0]]
-        return frames, slowest[0].silent(*slowest[1])
+            runs = _runs(file.offsets[clips] + places.start, file.offsets[clips] + places.end)
+            frames[name] = Frames.concatenate([file.frames(*run) for run in runs])
+            if silent is None:
+                silent = np.concatenate([file.silent(*run) for run in runs])
+        assert silent is not None
+        return Stretches(frames, silent, spans_of(places.lengths))
+
+    def _slowed(self, file: StreamFile, clips: Ints, places: Places) -> Frames:
+        """A faster stream's frames at the archive's rate."""
+        parts = []
+        for clip, place in zip(clips, places, strict=True):
+            first, stop = file.offsets[clip : clip + 2]
+            wanted = np.arange(place.start, place.end)
+            rows = first + at_rate(wanted, self.rate, file.rate, stop - first)
+            parts.append(file.frames(rows[0], rows[-1] + 1)[rows - rows[0]])
+        return Frames.concatenate(parts)
+
+
+def _open(shards: Sequence[Shard], sizes: Sequence[int], number: int) -> dict[str, StreamFile]:
+    files = {name: StreamFile(path) for name, path in shards[number].items()}
+    for file in files.values():
+        file.require_clips(sizes[number])
+    return files
+
+
+def _runs(starts: Ints, ends: Ints) -> list[list[int]]:
+    """The same rows as the ranges hold, with each range that continues another joined to it."""
+    gaps = starts[1:] != ends[:-1]
+    return np.column_stack([starts[np.r_[True, gaps]], ends[np.r_[gaps, True]]]).tolist()

@@ -1,62 +1,87 @@
-"""Hits as the stages pass them on: the kernel's records, in which `span` numbers a recording."""
+"""Hits as the steps of a search pass them on."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from qbe_py.arrays import Bools, Floats, Ints
-from qbe_py.matching.kernel import Hits
+from qbe_py.matching import kernel
+from qbe_py.search.places import Places
 from qbe_py.store.container import creating, opened
 
-HIT = np.dtype([*((name, np.int32) for name in ("query", "span", "start", "end")), ("cost", "f4")])
+_RECORD = np.dtype(
+    [("query", "i4"), ("span", "i4"), ("start", "i4"), ("end", "i4"), ("cost", "f4")]
+)
+"""A hit as the kernel and the files hold it. `span` is the recording."""
 
 
-def joined(parts: Sequence[Hits]) -> Hits:
-    """Parts that follow the archive's order, as one list that is ordered by query."""
-    # NumPy copies records field by field, and plain rows much faster.
-    rows = np.concatenate([np.empty((0, 5), np.int32), *(_rows(part) for part in parts)])
-    return rows.take(np.argsort(rows[:, 0], kind="stable"), axis=0).view(HIT)[:, 0]
+@dataclass(frozen=True, eq=False)
+class Hits(Places):
+    """Places where queries match, in order of query, recording and start unless said otherwise."""
 
+    query: Ints
+    """Its number among the queries that were searched for together."""
+    cost: Floats
+    """The mean distance along the path. Lower is better."""
 
-def chosen(hits: Hits, which: Bools) -> Hits:
-    """`hits[which]` for a mask, but faster."""
-    return _rows(hits).compress(which, axis=0).view(HIT)[:, 0]
+    @classmethod
+    def from_records(cls, records: kernel.Hits) -> Self:
+        names = ("span", "start", "end", "query", "cost")
+        return cls(*(np.ascontiguousarray(records[name]) for name in names))
 
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """Join parts that follow the archive's order, and put them in order of query."""
+        if not parts:
+            return cls.from_records(np.empty(0, _RECORD))
+        hits = cls.concatenate(parts)
+        in_order = np.all(hits.query[:-1] <= hits.query[1:])
+        return hits if in_order else hits[np.argsort(hits.query, kind="stable")]
 
-def by_query(hits: Hits, queries: int) -> list[Hits]:
-    """Views of each query's hits."""
-    return np.split(hits, np.searchsorted(hits["query"], np.arange(1, queries)))
+    def records(self) -> kernel.Hits:
+        records = np.empty(len(self), _RECORD)
+        records["query"], records["span"], records["cost"] = self.query, self.recording, self.cost
+        records["start"], records["end"] = self.start, self.end
+        return records
 
+    def rows_by_query(self, queries: int) -> list[slice]:
+        """Where the hits of each of so many queries lie."""
+        bounds = np.searchsorted(self.query, np.arange(queries + 1)).tolist()
+        return list(map(slice, bounds, bounds[1:]))
 
-def best_of_each_recording(hits: Hits) -> Hits:
-    pair = hits["query"].astype(np.int64) << 32 | hits["span"]
-    first = np.diff(pair, prepend=-1) != 0
-    return hits if first.all() else hits[np.lexsort((hits["cost"], pair))[first]]
+    def by_query(self, queries: int) -> list[Self]:
+        return [self[rows] for rows in self.rows_by_query(queries)]
 
+    def best(self, count: int) -> Self:
+        """The `count` hits of least cost, best first. Ties keep their order."""
+        return self[_least(self.cost, count)]
 
-def best(hits: Hits, count: int) -> Hits:
-    """The `count` hits of least cost, best first. Ties keep their order."""
-    return hits[_least(hits["cost"], count)]
+    def best_rows(self, count: int) -> Ints:
+        """The rows of each query's `count` best hits, in order."""
+        queries = self.rows_by_query(int(self.query.max(initial=0)) + 1)
+        rows = [own.start + _least(self.cost[own], count) for own in queries]
+        return np.sort(np.concatenate(rows))
 
+    def best_of_each_recording(self) -> Self:
+        ranked = self[np.lexsort((self.cost, self.recording, self.query))]
+        return ranked[~ranked.follows_a_neighbour()]
 
-def among_best(hits: Hits, count: int) -> Bools:
-    """Which hits are among their query's `count` best."""
-    keep, first = np.zeros(len(hits), bool), 0
-    for own in by_query(hits, hits["query"].max(initial=0) + 1):
-        keep[first + _least(own["cost"], count)] = True
-        first += len(own)
-    return keep
+    def without_overlaps(self) -> Self:
+        """Take each query's hits best first, and drop or trim those that better ones cover."""
+        return self.from_records(kernel.suppress(self.records()))
 
-
-def overlaps(hits: Hits, start: int, end: int) -> Ints:
-    """The frames that each hit shares with a place in its recording. Negative if they are apart."""
-    return np.minimum(hits["end"], end) - np.maximum(hits["start"], start)
+    def follows_a_neighbour(self) -> Bools:
+        """Which hits have the query and the recording of the hit before them."""
+        same_query = np.diff(self.query, prepend=-1) == 0
+        return same_query & (np.diff(self.recording, prepend=-1) == 0)
 
 
 def save_hits(path: Path, hits: Hits, recordings: int) -> None:
     with creating(path, "hits") as file:
-        file["hits"] = hits
+        file["hits"] = hits.records()
         file.attrs["recordings"] = recordings
 
 
@@ -65,17 +90,13 @@ def load_hits(paths: Sequence[Path]) -> Hits:
     parts, first = [], 0
     for path in paths:
         with opened(path, "hits") as file:
-            parts.append(file["hits"][:].astype(HIT))
-            parts[-1]["span"] += first
+            hits = Hits.from_records(file["hits"][:])
+            parts.append(replace(hits, recording=hits.recording + first))
             first += int(file.attrs["recordings"])
-    return joined(parts)
+    return Hits.joined(parts)
 
 
 def _least(costs: Floats, count: int) -> Ints:
     limit = np.partition(costs, count - 1)[count - 1] if count < len(costs) else np.inf
     near = np.flatnonzero(costs <= limit)
     return near[np.argsort(costs[near], kind="stable")[:count]]
-
-
-def _rows(hits: Hits) -> Ints:
-    return hits.view(np.int32).reshape(-1, 5)

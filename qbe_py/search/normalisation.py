@@ -3,8 +3,7 @@
 import numpy as np
 
 from qbe_py.arrays import Floats
-from qbe_py.matching.kernel import Hits
-from qbe_py.search.hits import by_query
+from qbe_py.search.hits import Hits
 from qbe_py.search.system import System
 
 
@@ -19,11 +18,11 @@ def z_normalised(scores: Floats) -> Floats:
 
 def final_scores(hits: Hits, system: System) -> Floats:
     """Each hit's score, higher being better, normalised over its own query's hits."""
-    scores = -hits["cost"].astype(np.float64)
+    scores = -hits.cost.astype(np.float64)
     if system.normalise == "none" or not len(hits):
         return scores
     if system.normalise == "similarity":
         return 1 + scores
     normalise = {"range": range_normalised, "z": z_normalised}[system.normalise]
-    lists = by_query(hits, hits["query"][-1] + 1)
-    return np.concatenate([normalise(-own["cost"].astype(np.float64)) for own in lists if len(own)])
+    by_query = [scores[rows] for rows in hits.rows_by_query(hits.query[-1] + 1)]
+    return np.concatenate([normalise(own) for own in by_query if len(own)])

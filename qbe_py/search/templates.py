@@ -29,7 +29,7 @@ class Matcher:
         """The templates end to end and pruned, and where each lies."""
         frames = {name: Frames.concatenate([t[name] for t in templates]) for name in self._shares}
         for name, whole in frames.items():
-            if self._metrics[name][0] == "log_inner":
+            if self._metrics[name].distance == "log_inner":
                 large = whole.values >= self._prune * whole.values.max(axis=1, keepdims=True)
                 frames[name] = replace(whole, values=whole.values * large)
         return frames, kernel.spans_of([length(template) for template in templates])

@@ -5,12 +5,17 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from qbe_py.index.catalog import Catalog, Entry
+from qbe_py.audio.clip import Clip
+from qbe_py.files import digest_of
+from qbe_py.index.catalog import Catalog, model_paths, seen_from
+from qbe_py.index.entries import Entry, Stamp
+from qbe_py.index.recipe import Recipe
+from qbe_py.index.shards import Shards, stored_in
 from qbe_py.search.system import System
 from qbe_py.stages.shards import by_tokenizer
 from qbe_py.stages.tokenizers import Settings
 from qbe_py.store.streams import StreamFile
-from qbe_py.tokenizers.graph import parse_graph
+from qbe_py.tokenizers.graph import parse_own_graph
 
 
 def gather(
@@ -21,23 +26,30 @@ def gather(
     out: Path,
     models: Sequence[Path] = (),
 ) -> None:
-    catalog, shards = Catalog.new(name, system, parse_graph(graph)), by_tokenizer(streams)
-    files = map(StreamFile, shards[system.streams[0]])
-    contents = [list(zip(file.clips, file.durations.tolist(), strict=True)) for file in files]
+    tokenizers, sources = parse_own_graph(graph), by_tokenizer(streams)
+    files = list(map(StreamFile, sources[system.streams[0]]))
     # A name is a path from the folder of recordings, which the first one thus gives away.
-    first = next(clip for clips in contents for clip, _ in clips)
+    first = next(clip for file in files for clip in file.clips)
     root = Path(first.path).parents[first.name.count("/")]
-    for shard, clips in enumerate(contents):
-        if clips:
-            catalog.shards[shard] = [Entry.of(*clip, root, digest=False) for clip in clips]
-            for tokenizer, path in catalog.stream_paths(out, shard).items():
-                _link(shards[tokenizer][shard], path)
+    shards, recordings = Shards(out, system.streams), []
+    for number, file in enumerate(files):
+        if file.clips:
+            entries = map(_entry, file.clips, file.durations.tolist())
+            shard = shards.new_number()
+            recordings += stored_in(
+                {shard: len(file.clips)}, (e.relative_to(root) for e in entries)
+            )
+            for tokenizer, path in shards.paths(shard).items():
+                _link(sources[tokenizer][number], path)
     for model in models:
-        _link(model, catalog.model_paths(out)[model.stem])
-    catalog.locate(out, root)
-    catalog.channel, catalog.next_shard, catalog.learned_from = first.channel, len(contents), None
-    catalog.trained = catalog.complete = True
-    catalog.save(out)
+        _link(model, model_paths(out, tokenizers, 0)[model.stem])
+    recipe = Recipe.of(name, system, tokenizers)
+    catalog = Catalog(recipe, str(root), seen_from(out, root), first.channel, keeps_models=True)
+    shards.commit(catalog, recordings)
+
+
+def _entry(clip: Clip, duration: float) -> Entry:
+    return Entry(clip, duration, *Stamp.of(clip.path), digest_of(clip.path))
 
 
 def _link(source: Path, target: Path) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import h5py
 
-from qbe_py.errors import InputError
+from qbe_py.errors import DamageError, InputError
 from qbe_py.files import replacing
 
 FORMAT_VERSION = 1
@@ -53,9 +53,9 @@ def opened(path: Path, kind: str | None = None) -> h5py.File:
         # Finished files never change, and locks fail on some cluster file systems.
         file = h5py.File(path, "r", locking=False, rdcc_nbytes=0)
     except FileNotFoundError:
-        raise InputError(f"{path}: no such file") from None
+        raise DamageError(f"{path}: no such file") from None
     except OSError as error:
-        raise InputError(f"{path}: damaged, or not an HDF5 file: {error}") from None
+        raise DamageError(f"{path}: damaged, or not an HDF5 file: {error}") from None
     found = str(file.attrs.get("format", ""))
     if not found.startswith("qbe-") or (kind and found != f"qbe-{kind}"):
         raise InputError(f"{path}: not a qbe {kind or 'HDF5'} file")

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,15 @@ from numpy.typing import NDArray
 
 from qbe_py.arrays import Bools, Floats, Ints
 from qbe_py.audio.clip import Clip
-from qbe_py.errors import InputError
-from qbe_py.matching.frames import Frames
+from qbe_py.errors import DamageError
+from qbe_py.matching.frames import Distance, Frames
 from qbe_py.store.container import creating, opened
 from qbe_py.tokenizers.base import Tokenizer
 from qbe_py.tokenizers.graph import settings_of
 
 _CHUNK_BYTES = 1 << 18
 _FLUSH_BYTES = 1 << 23
+_COPIED_FRAMES = 1 << 15
 
 
 class StreamWriter:
@@ -56,6 +58,16 @@ class StreamWriter:
         self._clips.append(clip)
         self._durations.append(duration)
         self._offsets.append(self._length)
+
+    def copy(self, source: "StreamFile", first: int, stop: int) -> None:
+        """Append and finish a run of another file's clips."""
+        offsets = source.offsets[first : stop + 1]
+        self._clips += source.clips[first:stop]
+        self._durations += source.durations[first:stop].tolist()
+        self._offsets += (self._length + offsets[1:] - offsets[0]).tolist()
+        for start in range(offsets[0], offsets[-1], _COPIED_FRAMES):
+            end = min(start + _COPIED_FRAMES, offsets[-1])
+            self.append(source.frames(start, end), source.silent(start, end))
 
     def discard(self) -> None:
         """Forget the frames appended since the last `finish`."""
@@ -106,6 +118,8 @@ class StreamFile:
         self.path = path
         self.file = opened(path, "stream")
         self.rate = float(self.file.attrs["rate"])
+        self.distance: Distance = self.file.attrs["distance"]
+        self.floor = float(self.file.attrs["floor"])
         self.offsets: Ints = self.file["clips/offset"][:]
         """Clip k has the frames from offsets[k] to offsets[k + 1]."""
         self._datasets = {
@@ -129,6 +143,10 @@ class StreamFile:
             for name, path, speaker, start, end, channel in zip(*columns, strict=True)
         ]
 
+    def require_clips(self, count: int) -> None:
+        if len(self.offsets) - 1 != count:
+            raise DamageError(f"{self.path}: damaged: it holds other recordings than it should")
+
     def frames(self, first: int, last: int) -> Frames:
         indices = self._read("indices", first, last) if "indices" in self._datasets else None
         return Frames(self._read("values", first, last), indices, self._dimensions)
@@ -140,18 +158,16 @@ class StreamFile:
         try:
             return self._datasets[key][first:last]
         except OSError as error:
-            raise InputError(f"{self.path}: damaged: {error}") from None
+            raise DamageError(f"{self.path}: damaged: {error}") from None
 
 
-def copy_clips(source: Path, numbers: Sequence[int], target: Path) -> None:
-    """Write a stream file with only some of another's clips."""
-    old, step = StreamFile(source), 1 << 15
+def copy_clips(sources: Sequence[tuple[Path, int]], target: Path) -> None:
+    """Write a stream file with the clips that have these numbers in other files."""
     with creating(target, "stream") as file:
-        file.attrs.update(old.file.attrs)
         writer = StreamWriter(file)
-        for k in numbers:
-            for first in range(old.offsets[k], old.offsets[k + 1], step):
-                last = min(first + step, old.offsets[k + 1])
-                writer.append(old.frames(first, last), old.silent(first, last))
-            writer.finish(old.clips[k], old.durations[k])
+        for path, own in groupby(sources, key=lambda source: source[0]):
+            old, numbers = StreamFile(path), np.array([number for _, number in own])
+            file.attrs.update(old.file.attrs)
+            for neighbours in np.split(numbers, np.flatnonzero(np.diff(numbers) != 1) + 1):
+                writer.copy(old, neighbours[0], neighbours[-1] + 1)
         writer.close()

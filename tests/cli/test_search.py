@@ -2,14 +2,16 @@ import numpy as np
 import pytest
 import soundfile
 
+from qbe_py import Index
 from qbe_py.cli.main import main
-from qbe_py.tokenizers import neural
+from qbe_py.index import cache, locks, recipe
 from support.archives import copy_recordings
 
 
 @pytest.fixture(autouse=True)
 def folder(demo, tmp_path, monkeypatch):
-    monkeypatch.setattr(neural, "installed", lambda: False)
+    for module in (cache, recipe):
+        monkeypatch.setattr(module, "DEFAULT_SYSTEM", "light")
     monkeypatch.chdir(tmp_path)
     copy_recordings(demo, tmp_path / "audio", 8)
     (tmp_path / "word.wav").write_bytes(min((demo / "eval/queries").iterdir()).read_bytes())
@@ -79,3 +81,35 @@ def test_faults_set_the_status_and_the_rest_is_done(capsys, tmp_path):
 def test_a_mistake_is_reported_before_any_indexing(capsys, arguments):
     status, _, err = qbe(capsys, "search", "audio", *arguments)
     assert status == 2 and err.startswith("qbe: ")
+
+
+def test_out_replaces_only_what_is_just_as_a_search_wrote_it(capsys, tmp_path):
+    search, out = ("search", "audio", "word.wav", "--out", "hits.tsv"), tmp_path / "hits.tsv"
+    assert [qbe(capsys, *search)[0] for _ in range(2)] == [0, 0]
+    status, _, err = qbe(capsys, "search", "audio", "hits.tsv", "--out", "./hits.tsv")
+    assert status == 2 and "is also an input" in err
+    picked = "".join(out.read_text().splitlines(keepends=True)[:3])
+    out.write_text(picked)
+    status, _, err = qbe(capsys, *search)
+    assert status == 2 and "has been edited" in err and out.read_text() == picked
+
+
+def test_an_index_json_of_the_users_own_is_passed_over(capsys, tmp_path):
+    (tmp_path / "audio/index.json").write_text('{"format_version": 7, "sessions": []}')
+    status, _, err = qbe(capsys, "search", "audio", "word.wav")
+    assert status == 0 and "8 added. Passed over: 1 .json" in err
+
+
+def test_only_limits_the_hits_to_a_folder(capsys, tmp_path, demo):
+    copy_recordings(demo, tmp_path / "audio/Anna", 3, first=8)
+    status, out, _ = qbe(capsys, "search", "audio", "word.wav", "--only", "anna")
+    assert status == 0 and out.count("Anna/") == len(out.splitlines()) - 1 > 2
+    status, _, err = qbe(capsys, "search", "audio", "word.wav", "--only", "ann")
+    assert status == 2 and "no recording, folder or speaker fits 'ann'" in err
+
+
+def test_a_folder_is_searched_as_it_was_while_another_command_updates_it(capsys):
+    expected = qbe(capsys, "search", "audio", "word.wav")[1]
+    with locks.writing(Index.cached("audio").path):
+        status, out, err = qbe(capsys, "search", "audio", "word.wav")
+    assert (status, out) == (0, expected) and "Another qbe is updating" in err

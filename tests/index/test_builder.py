@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -6,7 +7,7 @@ import pytest
 import soundfile
 
 from qbe_py import Index, InputError
-from qbe_py.index.builder import Summary
+from qbe_py.index.summary import Summary
 from support.archives import copy_recordings
 
 
@@ -19,7 +20,7 @@ def hits(index, demo):
 
 
 def snapshot(folder):
-    return {path: path.stat().st_mtime_ns for path in folder.rglob("*.h5")}
+    return {path: path.stat().st_mtime_ns for path in folder.glob("[ms]*/**/*.h5")}
 
 
 def test_a_second_run_encodes_nothing_even_after_a_copy(audio):
@@ -32,17 +33,20 @@ def test_a_second_run_encodes_nothing_even_after_a_copy(audio):
 
 def test_added_changed_and_removed_files_are_noticed(audio, demo):
     build(audio)
-    first, second, third, *_ = sorted(audio.iterdir())
+    gc.collect()
+    first, second, third, fourth, *_ = sorted(audio.iterdir())
     first.rename(audio / "moved.wav")
     shutil.copy(third, second)
+    fourth.unlink()
+    copy_recordings(demo, audio, 1, first=8)
     index = build(audio)
-    assert index.summary == Summary(added=1, changed=1, removed=1, unchanged=6)
+    assert index.summary == Summary(added=1, changed=1, removed=1, moved=1, unchanged=5)
     assert {*index.recordings} == {path.stem for path in audio.iterdir()}
     places = {}
     for hit in hits(index, demo):
         places.setdefault(hit.recording, set()).add((hit.start, hit.end))
     assert places[second.stem] == places[third.stem] and len(places) == 8
-    assert len([*index.path.glob("streams/*/*.h5")]) == 2 * len(index._archive._shards)
+    assert len([*index.path.glob("streams/*/*.h5")]) == 2 * len(index._archive.shards)
 
 
 def test_an_archive_that_outgrows_its_first_recording_is_learned_again(demo, tmp_path):
@@ -95,11 +99,10 @@ def test_odd_names_and_one_stem_in_two_folders(audio):
 
 @pytest.mark.parametrize("artifact", ["streams/student-adapted/1.h5", "models/student-adapted.h5"])
 def test_a_truncated_artifact_is_reported_and_then_repaired(audio, demo, artifact):
-    index = build(audio)
-    expected = hits(index, demo)
-    os.truncate(index.path / artifact, 5000)
+    expected, folder = hits(build(audio), demo), audio.parent / "index"
+    os.truncate(folder / artifact, 5000)
     with pytest.raises(InputError, match=f"{artifact}: damaged.*qbe index"):
-        Index(index.path)
+        hits(Index(folder), demo)
     assert sorted(hits(build(audio), demo)) == sorted(expected)
 
 
@@ -123,6 +126,8 @@ def test_a_channel_is_chosen_and_remembered(demo, tmp_path):
         found = hits(build(tmp_path / "audio", channel=channel), demo)
         assert found[0].start == pytest.approx(start, abs=0.1)
         assert all(abs(hit.start - start) < 1 for hit in found)
+    both = hits(build(tmp_path / "audio", channel="mixed"), demo)[:2]
+    assert sorted(hit.start for hit in both) == pytest.approx([1, 3], abs=0.1)
 
 
 def test_a_system_that_needs_labels_says_so(audio):

@@ -1,6 +1,7 @@
 """Kills, a full disk and a second writer, against real `qbe index` processes."""
 
-import json
+import errno
+import fcntl
 import random
 import resource
 import signal
@@ -11,10 +12,11 @@ import time
 import pytest
 
 from qbe_py import Index, InputError
+from qbe_py.index.catalog import DRAFT
 from support.archives import copy_recordings
 
 SMALL_SHARDS = (
-    "import sys; from qbe_py.index import builder; builder.SHARD_SECONDS = 10;"
+    "import sys; from qbe_py.index import encoding; encoding.SHARD_SECONDS = 10;"
     "from qbe_py.cli.main import main; sys.exit(main())"
 )
 
@@ -34,9 +36,8 @@ def start(audio, folder, **options):
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
 
 
-def listed(folder):
-    path = folder / "index.json"
-    return json.loads(path.read_text())["shards"] if path.exists() else {}
+def drafted(folder):
+    return {path.stem for path in folder.glob("draft/*.h5")}
 
 
 def wait_for(condition, process):
@@ -62,20 +63,19 @@ def test_kills_lose_nothing_that_was_finished(audio, demo, tmp_path, expected):
     folder, rng, finished = tmp_path / "index", random.Random(0), {}
     for shards in (0, 0, 1, 3, 5):
         process = start(audio, folder)
-        wait_for(
-            lambda n=shards: (folder / "index.json").exists() and len(listed(folder)) >= n, process
-        )
+        wait_for(lambda n=shards: (folder / DRAFT).exists() and len(drafted(folder)) >= n, process)
         time.sleep(rng.uniform(0, 0.03 if shards else 0.8))
         process.kill()
         process.communicate()
-        for shard in listed(folder):
+        for shard in drafted(folder):
             status = (folder / f"streams/student-adapted/{shard}.h5").stat()
             assert finished.setdefault(shard, status.st_mtime_ns) == status.st_mtime_ns
-        if not json.loads((folder / "index.json").read_text())["complete"]:
+        if not (folder / "index.json").exists():
             with pytest.raises(InputError, match="has not finished"):
                 Index(folder)
     assert start(audio, folder).wait() == 0
-    assert finished and finished.keys() <= listed(folder).keys()
+    streams = folder.glob("streams/student-adapted/*.h5")
+    assert finished and finished.items() <= {(s.stem, s.stat().st_mtime_ns) for s in streams}
     assert all_hits(folder, demo) == expected
     assert not [*folder.rglob("*partial")]
 
@@ -93,7 +93,7 @@ def test_a_full_disk_is_an_error_that_a_rerun_mends(audio, demo, tmp_path, expec
     assert process.returncode == 2 and "Traceback" not in message
     assert f"{folder}/" in message.splitlines()[-1] and "too large" in message
     with pytest.raises(InputError):
-        Index(folder)
+        all_hits(folder, demo)
     Index.build(audio, folder, system="light")
     assert sorted(all_hits(folder, demo)) == sorted(expected)
 
@@ -101,7 +101,7 @@ def test_a_full_disk_is_an_error_that_a_rerun_mends(audio, demo, tmp_path, expec
 def test_a_second_writer_is_turned_away(audio, demo, tmp_path, expected):
     folder = tmp_path / "index"
     first = start(audio, folder)
-    wait_for((folder / "index.json").exists, first)
+    wait_for((folder / DRAFT).exists, first)
     first.send_signal(signal.SIGSTOP)
     try:
         with pytest.raises(InputError, match="another qbe is writing"):
@@ -110,3 +110,13 @@ def test_a_second_writer_is_turned_away(audio, demo, tmp_path, expected):
         first.send_signal(signal.SIGCONT)
     assert first.wait() == 0
     assert all_hits(folder, demo) == expected
+
+
+def test_an_index_is_written_where_the_file_system_has_no_locks(audio, demo, tmp_path, monkeypatch):
+    def refuse(descriptor, operation):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    assert len(Index.build(audio, tmp_path / "index", system="light").recordings) == 30
+    min(audio.iterdir()).unlink()
+    assert Index.build(audio, tmp_path / "index").summary.removed == 1

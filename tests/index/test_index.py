@@ -1,15 +1,19 @@
+import os
 import re
+import signal
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 import soxr
+from threadpoolctl import threadpool_info
 
 from qbe_py import Audio, Index, InputError
 from support.archives import copy_recordings, samples_of, words_of
 
-RELEASED = Path(__file__).parents[1] / "released"
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 def is_right(hit, words):
@@ -97,7 +101,6 @@ def test_one_short_recording_is_a_sound_archive(demo, tmp_path):
 
 def test_the_neural_system_works_on_a_real_checkpoint(demo, tmp_path):
     hub = pytest.importorskip("huggingface_hub")
-    pytest.importorskip("torch")
     try:
         hub.snapshot_download(
             "openai/whisper-tiny", allow_patterns=["config.json", "model.safetensors"]
@@ -135,9 +138,7 @@ def test_a_query_that_is_no_word_is_refused(index, samples, message):
 
 
 def test_the_docs_example_runs(demo, tmp_path, monkeypatch, capsys):
-    [code] = re.findall(
-        r"```python\n(.*?)```", (RELEASED.parents[1] / "docs/api.md").read_text(), re.S
-    )
+    [code] = re.findall(r"```python\n(.*?)```", (DOCS / "api.md").read_text(), re.S)
     monkeypatch.chdir(tmp_path)
     Path("results/demo").mkdir(parents=True)
     Path("results/demo/corpus").symlink_to(demo)
@@ -145,11 +146,25 @@ def test_the_docs_example_runs(demo, tmp_path, monkeypatch, capsys):
     assert "eval-" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("folder", sorted(RELEASED.glob("index-*")), ids=lambda path: path.name)
-def test_an_index_of_each_released_format_gives_the_hits_that_it_gave(folder):
-    results = Index(folder).search(RELEASED / "query.flac", top=3)
-    expected = [line.split("\t") for line in (folder / "hits.tsv").read_text().splitlines()[1:]]
-    assert [hit[1:4] for hit in results] == [(r, float(a), float(b)) for _, r, a, b, *_ in expected]
-    assert [hit.score for hit in results] == pytest.approx(
-        [float(row[4]) for row in expected], abs=0.01
-    )
+def test_threads_get_the_serial_result_and_leave_blas_as_it_was(index, demo):
+    paths, before = sorted((demo / "eval/queries").iterdir()), threadpool_info()
+    alone = [list(index.search(path, top="all", threads=1)) for path in paths]
+    with ThreadPoolExecutor(6) as pool:
+        together = list(pool.map(lambda path: list(index.search(path, top="all")), paths * 2))
+    assert together == alone * 2
+    assert [library for library in before if library not in threadpool_info()] == []
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_search_after_a_fork_raises(index, demo):
+    path = min((demo / "eval/queries").iterdir())
+    index.search(path)
+    if not (child := os.fork()):
+        signal.alarm(20)
+        try:
+            index.search(path)
+        except InputError as error:
+            os._exit(0 if "forked" in str(error) else 1)
+        finally:
+            os._exit(1)
+    assert os.waitpid(child, 0)[1] == 0

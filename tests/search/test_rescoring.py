@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 
 from qbe_py.matching.frames import Frames
-from qbe_py.search import archive as archive_module
-from qbe_py.search.detection import Probe, detect
-from qbe_py.search.hits import HIT
+from qbe_py.search import blocks
+from qbe_py.search.feedback import Pool
+from qbe_py.search.hits import Hits
 from qbe_py.search.normalisation import final_scores
-from qbe_py.search.rescoring import rescore
+from qbe_py.search.probe import Probe
+from qbe_py.search.searcher import Searcher
 from qbe_py.search.system import Expansion, Feedback, System
 from support.archives import archive_of
 from support.dtw import distance_matrix, least_means
@@ -16,6 +17,14 @@ def whole_cost(a, b):
     return least_means(distance_matrix(a, b, "cosine", 0))[len(b)]
 
 
+def detect(archive, probes, system, threads):
+    return Searcher(archive, system, threads).scan(probes)
+
+
+def rescore(archive, probes, hits, system, threads, others=()):
+    return Searcher(archive, system, threads).rescore(probes, hits, others)
+
+
 def random_frames(seed, *lengths):
     rng = np.random.default_rng(seed)
     return [rng.normal(size=(length, 4)) for length in lengths]
@@ -23,7 +32,7 @@ def random_frames(seed, *lengths):
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(archive_module, "BLOCK_FRAMES", 1)
+    monkeypatch.setattr(blocks, "BLOCK_FRAMES", 1)
 
 
 @pytest.mark.parametrize("passing", [0, 2, 6])
@@ -36,7 +45,7 @@ def test_feedback_follows_the_papers_four_steps(tmp_path, passing):
     probes, plain = [Probe({"x": Frames.pack(query)})], System(("x",), dtw="window")
     hits = [detect(archive, probes, plain, 1) for archive in archives]
     regions = [
-        [(cost, pool[r][a:b]) for _, r, a, b, cost in h.tolist()]
+        [(cost, pool[r][a:b]) for (r, a, b), cost in zip(h, h.cost, strict=True)]
         for pool, h in zip(pools, hits, strict=True)
     ]
     ranked = sorted(regions[0] + regions[1], key=lambda region: region[0])
@@ -47,8 +56,8 @@ def test_feedback_follows_the_papers_four_steps(tmp_path, passing):
     ]
 
     system = System(("x",), dtw="window", feedback=Feedback(threshold))
-    rescored = rescore(archives[0], probes, hits[0], system, 1, [(archives[1], hits[1])])
-    np.testing.assert_allclose(rescored["cost"], expected, atol=1e-5)
+    rescored = rescore(archives[0], probes, hits[0], system, 1, [Pool(archives[1], hits[1])])
+    np.testing.assert_allclose(rescored.cost, expected, atol=1e-5)
 
 
 def test_score_combination_aligns_each_stream_on_the_first_ones_regions(tmp_path):
@@ -58,16 +67,14 @@ def test_score_combination_aligns_each_stream_on_the_first_ones_regions(tmp_path
     probes = [Probe({k: Frames.pack(v) for k, v in query.items()}) for query in queries]
     system = System(("x", "y"), (3, 1), "score", "window")
     hits = detect(archive, probes, system.first_pass(), 1)
-    np.testing.assert_array_equal(hits, detect(archive, probes, System(("x",), dtw="window"), 1))
+    assert list(hits) == list(detect(archive, probes, System(("x",), dtw="window"), 1))
     expected = [
         sum(
             w * whole_cost(queries[q][k], streams[k][r][a:b]) for k, w in [("x", 0.75), ("y", 0.25)]
         )
-        for q, r, a, b, _ in hits.tolist()
+        for q, (r, a, b) in zip(hits.query, hits, strict=True)
     ]
-    np.testing.assert_allclose(
-        rescore(archive, probes, hits, system, 1)["cost"], expected, atol=1e-5
-    )
+    np.testing.assert_allclose(rescore(archive, probes, hits, system, 1).cost, expected, atol=1e-5)
 
 
 def test_expansion_lifts_real_occurrences_and_invents_none(tmp_path):
@@ -83,7 +90,7 @@ def test_expansion_lifts_real_occurrences_and_invents_none(tmp_path):
     system = System(("x",), expansion=Expansion())
     first = detect(archive, probes, system, 1)
     before, after = (
-        1 - h["cost"].reshape(2, -1) for h in (first, rescore(archive, probes, first, system, 1))
+        1 - h.cost.reshape(2, -1) for h in (first, rescore(archive, probes, first, system, 1))
     )
     assert after[0, :6].min() > before[0, :6].max() + 0.1
     assert max(after[0, 6:].max(), after[1].max()) < 0.25
@@ -99,7 +106,6 @@ def test_expansion_lifts_real_occurrences_and_invents_none(tmp_path):
     ],
 )
 def test_scores_are_normalised_query_by_query(method, expected):
-    hits = np.array(
-        [(q, 0, 0, 1, cost) for q, cost in [(0, 1), (0, 2), (0, 3), (2, 5), (2, 5)]], HIT
-    )
+    zeros = np.zeros(5, int)
+    hits = Hits(zeros, zeros, zeros + 1, np.array([0, 0, 0, 2, 2]), np.array([1.0, 2, 3, 5, 5]))
     np.testing.assert_allclose(final_scores(hits, System(("x",), normalise=method)), expected)

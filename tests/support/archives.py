@@ -24,7 +24,7 @@ def write_stream(path, recordings, rate=100, first=0, silent=None, **settings):
 
 
 def archive_of(folder, **streams):
-    return Archive(
+    return Archive.of_streams(
         {k: [write_stream(folder / k / "0.h5", recordings)] for k, recordings in streams.items()}
     )
 

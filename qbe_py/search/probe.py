@@ -1,0 +1,23 @@
+"""A query as the search takes it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from qbe_py.arrays import Floats
+from qbe_py.search.hits import Hits
+from qbe_py.search.places import Place, Places
+from qbe_py.search.templates import Template
+
+
+class Probe(NamedTuple):
+    template: Template
+    sources: Sequence[Place] = ()
+    """Where its examples were cut from, if from the archive. Finding those would tell nothing."""
+    regions: Places | None = None
+    """Where it is searched for, in order and without overlaps. None is everywhere."""
+    sample: Places | None = None
+    """If the regions were picked for their likeness to it, some more that were picked blindly."""
+
+    def background(self, hits: Hits) -> Floats:
+        """The costs of those of its hits that show how it matches speech in general."""
+        return hits.cost if self.sample is None else hits.cost[hits.starts_within(self.sample)]
