@@ -196,12 +196,12 @@ def find_header(
             cells = line.split() if separator == " " else split_line(line, separator)
             header = _header(number, separator, cells, names)
             lacking = [name for name in required if name not in header.places]
-            if not lacking and separator != " ":
+            if not lacking and separator != " " and not _is_word_of_list(header, lines):
                 return header
             # A title may mention every column, so spaces separate only as a last resort.
-            if not lacking:
+            if not lacking and separator == " " and len(header.places) > 1:
                 prose = header
-            missing = min(missing, lacking, key=len)
+            missing = min(missing, lacking or missing, key=len)
     if prose:
         return prose
     if not text.strip():
@@ -245,6 +245,12 @@ def _header(
         if place is not None:
             places[name] = place
     return Header(line, separator, cells, places, milliseconds & places.keys())
+
+
+def _is_word_of_list(header: Header, lines: Sequence[str]) -> bool:
+    """Whether a lone synonym stands below other lines, as `name` does in a list with no header."""
+    above = any(line.strip() for line in lines[: header.line - 1])
+    return above and len(header.cells) == 1 and heading_key(header.cells[0]) not in header.places
 
 
 def _place(keys: Sequence[str], spellings: Sequence[str], ending: re.Pattern[str]) -> int | None:

@@ -11,6 +11,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,7 +31,11 @@ _TIME_FORMS = {
     "frames": re.compile(r"\d+:\d\d:\d\d[:;]\d+"),
 }
 _SAMPLE = 200
-_MEDIA_LINE = re.compile(r"#(.+) -- offset: (-?\d+)")
+_MEDIA_LINE = re.compile(r"#(.+) -- offset: (-?\d+)(,.*)?")
+_TIME_HEADING = re.compile(
+    r'([^\t,;"]+) - (hh:mm:ss\.ms|ss\.msec|msec|PAL|NTSC|hh:mm:ss:ff)(?![^\t,;"])'
+)
+_ANNOTATION_ID = re.compile(r"\s+\[a(nn)?\d+\]$")
 _NOT_A_TIER = re.compile(r"(?i)(begin time|end time|duration) - .*|file( path| name)?|line")
 
 
@@ -44,6 +49,8 @@ class _Layout(NamedTuple):
     milliseconds: set[str]
     separator: str
     header_line: int = 0
+    blank: str = ""
+    """What stands for no label."""
 
 
 def read_export(
@@ -53,7 +60,7 @@ def read_export(
 
     `synonyms` has the headings of the label (`term`), and of the columns that such tables have.
     """
-    text = tables.read_text(path)
+    text = _in_english(tables.read_text(path))
     layout = _layout(path, text, synonyms)
     if layout is None:
         return None
@@ -67,6 +74,18 @@ def read_export(
         Annotations(path, list(_tiers(own)), [media_link(path.parent, file)] if file else links)
         for (file,), own in table.group_by("file", maintain_order=True)
     ] or [Annotations(path, [], links)]
+
+
+def _in_english(text: str) -> str:
+    """ELAN heads the times in the language of its menus, but always in the same order."""
+    lines = text.split("\n", tables.HEADER_WITHIN)
+    for number, line in enumerate(lines[: tables.HEADER_WITHIN]):
+        names = list(dict.fromkeys(name for name, _ in _TIME_HEADING.findall(line)))
+        if len(names) in (2, 3) and not any("begin time" in name.lower() for name in names):
+            for name, english in zip(names, ("Begin Time", "End Time", "Duration"), strict=False):
+                lines[number] = lines[number].replace(f"{name} - ", f"{english} - ")
+            return "\n".join(lines)
+    return text
 
 
 def _tiers(table: pl.DataFrame) -> Iterator[Tier]:
@@ -88,12 +107,12 @@ def _rows(path: Path, text: str, layout: _Layout) -> tuple[list[dict[str, object
             session = cells[0]
         # After a label, Audacity may give its range of frequencies on a line that starts with "\".
         elif number > layout.header_line and cells.get(0) != "\\":
-            row = {name: cells.get(place) or None for name, place in layout.places.items()}
+            row = {name: cells[place] for name, place in layout.places.items() if cells.get(place)}
             rows += [
-                {"tier": tier, "file": session, "line": number, "label": cells[place]}
-                | {name: cell for name, cell in row.items() if cell}
+                {"tier": tier, "file": session, "line": number, **row}
+                | {"label": _ANNOTATION_ID.sub("", cells[place])}
                 for tier, place in layout.labels.items()
-                if cells.get(place)
+                if cells.get(place, "") not in ("", layout.blank)
             ]
     return rows, links
 
@@ -119,45 +138,52 @@ def _is_annotation_file(cell: str) -> bool:
 
 def _layout(path: Path, text: str, synonyms: Mapping[str, Sequence[str]]) -> _Layout | None:
     names = {**synonyms, "tier": ("tier name",), "participant": (), "path": ("file path",)}
+    headers = []
     for required in ("start", "term"):
-        try:
-            header = tables.find_header(path, text, [required], names)
-        except InputError:
-            continue
-        # A label may be the word "start" or "text", but a header holds no times.
+        with suppress(InputError):
+            headers.append(tables.find_header(path, text, [required], names))
+    # A label or a sentence may hold the word "start" or "text". A header comes first, and holds
+    # no times.
+    for header in sorted(headers, key=lambda header: (header.separator == " ", header.line)):
         if sum(bool(_time_form([cell])) for cell in header.cells) < 2:
             tables.check_header(path, header, names)
-            return _headed_layout(header) if _heads_an_export(header, text) else None
+            rows = _sample(text, header.separator)[header.line :]
+            return _headed_layout(header, rows) if _heads_an_export(header, rows) else None
     return _bare_layout(path, text)
 
 
-def _heads_an_export(header: tables.Header, text: str) -> bool:
+def _heads_an_export(header: tables.Header, rows: Sequence[Sequence[str]]) -> bool:
     """Whether times are given, and no column of terms beside one of audio files."""
     places = header.places
     if "start" not in places or "mark" in places:
         return False
     if " - " in header.cells[places["start"]] or "term" not in places:
         return True
-    rows = [dict(enumerate(row)) for row in _sample(text, header.separator)[header.line :]]
     if "file" in places:
-        return any(_is_annotation_file(row.get(places["file"], "")) for row in rows)
-    return "query" not in places and any(row.get(places["start"]) for row in rows)
+        return places["file"] in _file_places(rows)
+    return "query" not in places and any(any(row[places["start"] :][:1]) for row in rows)
 
 
-def _headed_layout(header: tables.Header) -> _Layout:
+def _file_places(rows: Sequence[Sequence[str]]) -> list[int]:
+    """The columns that name EAFs or TextGrids. ELAN gives the name, and then the whole path."""
+    return sorted({at for row in rows for at, cell in enumerate(row) if _is_annotation_file(cell)})
+
+
+def _headed_layout(header: tables.Header, rows: Sequence[Sequence[str]]) -> _Layout:
     found = header.places
     places = {name: found[name] for name in (*tables.TIMES, "participant") if name in found}
-    if "path" in found or "file" in found:
-        places["file"] = found.get("path", found.get("file", 0))
+    files = _file_places(rows) or [found[name] for name in ("file", "path") if name in found]
+    places |= {"file": files[-1]} if files else {}
     if "tier" in found and "term" in found:
         places["tier"], labels = found["tier"], {"": found["term"]}
     else:
         labels = {
             cell.strip(): place
             for place, cell in enumerate(header.cells)
-            if place not in places.values() and not _NOT_A_TIER.fullmatch(cell.strip())
+            if place not in (*places.values(), *files) and not _NOT_A_TIER.fullmatch(cell.strip())
         }
-    return _Layout(places, labels, header.milliseconds, header.separator, header.line)
+    blank = "?" if header.cells[found["start"]] == "tmin" else ""  # As Praat writes it.
+    return _Layout(places, labels, header.milliseconds, header.separator, header.line, blank)
 
 
 def _bare_layout(path: Path, text: str) -> _Layout | None:
@@ -165,8 +191,7 @@ def _bare_layout(path: Path, text: str) -> _Layout | None:
     for separator in tables.SEPARATORS.strip(" "):
         rows = [r for r in _sample(text, separator) if len(r) >= 3 and any(r) and r[0] != "\\"]
         forms = [_time_form(column) for column in zip(*rows, strict=False)]
-        named = [any(_is_annotation_file(row[at]) for row in rows) for at in range(len(forms))]
-        files = [at for at, is_file in enumerate(named) if is_file]
+        files = _file_places(rows)
         # The label may be a number too, so the last cell before any file's name is no time.
         times = [at for at, form in enumerate(forms[: min([*files, len(forms)]) - 1]) if form]
         if len(times) >= 2:

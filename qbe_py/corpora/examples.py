@@ -26,6 +26,7 @@ SYNONYMS = {
     "query": ("query id", "id", "name"),
     **TIMES,
     "channel": ("chan",),
+    "spelling": (),
     "mark": (),
     "score": (),
 }
@@ -50,6 +51,8 @@ class Labelled(NamedTuple):
     mark: Mark = ""
     tier: str | None = None
     """The name of an interval's tier."""
+    spelling: str = ""
+    """How a row's term is written, if not as its `text`."""
 
 
 class Finder:
@@ -135,7 +138,7 @@ def merge(
 ) -> list[Query]:
     """One query a term, named as the term was first spelled.
 
-    The term is its spelling too if a row of it has no clip, or with `spelled`.
+    A query has a spelling if one of its rows has no clip, or with `spelled`.
     """
     terms: dict[str, list[Labelled]] = {}
     for row in rows:
@@ -151,7 +154,9 @@ def _query(rows: Sequence[Labelled], spelled: bool) -> Query:
     def marked(wanted: Mark) -> tuple[Clip, ...]:
         return tuple(clip for clip, mark in latest.values() if mark == wanted)
 
-    spelling = term if spelled or not all(row.clip for row in rows) else ""
+    spelling = ""
+    if spelled or not all(row.clip for row in rows):
+        spelling = next((row.spelling for row in rows if row.spelling), term)
     return Query(term, marked(""), spelling, marked("right"), marked("wrong"))
 
 

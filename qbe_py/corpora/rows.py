@@ -13,7 +13,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from qbe_py.audio.clip import Clip
-from qbe_py.audio.discover import discover
+from qbe_py.audio.discover import AUDIO_SUFFIXES, discover
 from qbe_py.corpora.examples import OVERRUN, Finder, Labelled, Mark, check_order, span_of
 from qbe_py.corpora.names import Names
 from qbe_py.corpora.split import child
@@ -51,6 +51,8 @@ def read_rows(
     beside = _folders_beside(path, ["queries"] if of_hits else ["queries", "audio"])
     finder = Finder(path.parent, [*beside, archive], channel)
     table = _with_files(table, path, finder)
+    if not table["file"].count():
+        _refuse_unread_files(others, path)
     if "start" not in table:
         _refuse_unread_times(others, table["file"], path, finder)
     table = table.with_columns(pl.lit(None, pl.String).alias(c) for c in optional if c not in table)
@@ -99,11 +101,10 @@ def _labelled(row: dict[str, Any], where: str, finder: Finder) -> Labelled:
     mark = _MARKS.get((row["mark"] or "").casefold())
     if mark is None:
         raise InputError(f"{where}: the mark '{row['mark']}' is not right, wrong or empty")
-    if row["file"] is None:
-        if mark or row["start"] is not None:
-            raise InputError(f"{where}: no value for 'file'")
-        return Labelled(text, None, where)
-    return Labelled(text, _clip(row, where, finder, bool(mark)), where, mark)
+    if row["file"] is None and (mark or row["start"] is not None):
+        raise InputError(f"{where}: no value for 'file'")
+    clip = _clip(row, where, finder, bool(mark)) if row["file"] else None
+    return Labelled(text, clip, where, mark, spelling=unguarded(row["spelling"] or ""))
 
 
 def _clip(row: dict[str, Any], where: str, finder: Finder, marked: bool) -> Clip:
@@ -123,11 +124,23 @@ def _clip(row: dict[str, Any], where: str, finder: Finder, marked: bool) -> Clip
     return replace(clip, name=row["query"] or clip.name)
 
 
+def _refuse_unread_files(others: pl.DataFrame, path: Path) -> None:
+    """Refuse an unknown column that names audio: without it, the terms would count as typed."""
+    audio = "(?i)(" + "|".join(map(re.escape, AUDIO_SUFFIXES)) + ")(@.*)?$"
+    for cells in others:
+        if 2 * cells.str.contains(audio).sum() > cells.count():
+            raise InputError(
+                f"{path}: there seem to be recordings in {cells.name}. Head the column 'file', or "
+                "remove it if the terms are to be searched by their spelling alone."
+            )
+
+
 def _refuse_unread_times(
     others: pl.DataFrame, files: pl.Series, path: Path, finder: Finder
 ) -> None:
     """Refuse unknown columns that look like times: without them, whole files would be taken."""
-    whole = files.is_not_null() & ~files.str.contains(r"@[\d\s.:,]+[-–][\d\s.:,]+$")
+    spans = files.str.contains(r"@[\d\s.:,]+[-–][\d\s.:,]+$")
+    whole = ~spans.fill_null(files.count() > 0)
     if others.is_empty() or not whole.any():
         return
     others, files = others.filter(whole), files.filter(whole)
@@ -155,7 +168,7 @@ def _as_times(cells: pl.Series, path: Path) -> pl.Series | None:
 
 def _are_spans(starts: pl.Series, ends: pl.Series, files: pl.Series, finder: Finder) -> bool:
     """Whether the pairs rise, and either part one file among rows or lie within their files."""
-    if not (starts <= ends).all() or not (starts < ends).any():
+    if files.has_nulls() or not (starts <= ends).all() or not (starts < ends).any():
         return False
     if files.is_duplicated().any():
         return True

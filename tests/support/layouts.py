@@ -179,3 +179,29 @@ def _copy(clip, path, rate=8000, format="WAV", speed=1.0):
     path.parent.mkdir(parents=True, exist_ok=True)
     samples = soxr.resample(samples, native * speed, rate).clip(-1, 1)
     soundfile.write(path, samples, rate, "PCM_16", format=format)
+
+
+def write_eaf(path, media, **tiers):
+    """An EAF from the attributes of each link, and tiers of (start, end, label).
+
+    A tier's name may be followed by its type and participant: `"w|word|Anna"`.
+    """
+    slots, written = [], []
+    for key, intervals in tiers.items():
+        name, kind, participant = [*key.split("|"), "", ""][:3]
+        written += [
+            f'<TIER TIER_ID="{name}" LINGUISTIC_TYPE_REF="{kind}" PARTICIPANT="{participant}">'
+        ]
+        for start, end, label in intervals:
+            n = len(slots)
+            slots += [f'<TIME_SLOT TIME_SLOT_ID="t{n}" TIME_VALUE="{round(1000 * start)}"/>']
+            slots += [f'<TIME_SLOT TIME_SLOT_ID="t{n + 1}" TIME_VALUE="{round(1000 * end)}"/>']
+            written += [
+                f'<ANNOTATION><ALIGNABLE_ANNOTATION ANNOTATION_ID="a{n}" TIME_SLOT_REF1="t{n}" '
+                f'TIME_SLOT_REF2="t{n + 1}"><ANNOTATION_VALUE>{escape(label)}</ANNOTATION_VALUE>'
+                "</ALIGNABLE_ANNOTATION></ANNOTATION>"
+            ]
+        written += ["</TIER>"]
+    links = [f"<MEDIA_DESCRIPTOR {attributes}/>" for attributes in media]
+    header = ["<HEADER>", *links, "</HEADER>", "<TIME_ORDER>", *slots, "</TIME_ORDER>"]
+    return write_text(path, "<ANNOTATION_DOCUMENT>", *header, *written, "</ANNOTATION_DOCUMENT>")
