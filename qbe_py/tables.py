@@ -199,7 +199,7 @@ def find_header(
             if not lacking and separator != " " and not _is_word_of_list(header, lines):
                 return header
             # A title may mention every column, so spaces separate only as a last resort.
-            if not lacking and separator == " " and len(header.places) > 1:
+            if not lacking and separator == " " and len(set(header.places.values())) > 1:
                 prose = header
             missing = min(missing, lacking or missing, key=len)
     if prose:

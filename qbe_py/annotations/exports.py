@@ -157,7 +157,7 @@ def _heads_an_export(header: tables.Header, rows: Sequence[Sequence[str]]) -> bo
     places = header.places
     if "start" not in places or "mark" in places:
         return False
-    if " - " in header.cells[places["start"]] or "term" not in places:
+    if " - " in header.cells[places["start"]]:
         return True
     if "file" in places:
         return places["file"] in _file_places(rows)

@@ -1,12 +1,14 @@
 """The QUERY arguments of `qbe search`."""
 
-from collections import Counter
+import logging
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from os.path import isdir, isfile
 from pathlib import Path
+from unicodedata import normalize
 
-from qbe_py.annotations.labels import TIERED
-from qbe_py.annotations.words import split_words
+from qbe_py.annotations.labels import TIERED, fold
+from qbe_py.annotations.words import comparable_words, split_words
 from qbe_py.audio.clip import Clip, Query
 from qbe_py.audio.discover import find_recordings
 from qbe_py.corpora.annotated import read_annotated
@@ -14,6 +16,8 @@ from qbe_py.corpora.examples import Finder, Labelled, merge
 from qbe_py.corpora.names import Names
 from qbe_py.errors import InputError
 from qbe_py.faults import OnFault, report, reporting
+
+log = logging.getLogger(__name__)
 
 TABLES = (".tsv", ".csv", ".txt", ".tab", ".table")
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
@@ -60,6 +64,7 @@ def parse_queries(
             with reporting(on_bad_argument):
                 clips.append(finder.checked(clip, f"query {spec}"))
     terms = merge(rows, spelled=spelled)
+    _mention_lookalikes([query.name for query in terms])
     return [*_own_queries(list(dict.fromkeys(clips)), [query.name for query in terms]), *terms]
 
 
@@ -81,6 +86,17 @@ def _term(label: str) -> str:
     """A label without the punctuation of its sentence. A final colon may mark a long vowel."""
     words = split_words(label)
     return " ".join(words) if words and not label.endswith(":") else label
+
+
+def _mention_lookalikes(terms: Sequence[str]) -> None:
+    """Letter case and punctuation tell words apart in some orthographies, and are slips in most."""
+    alike = defaultdict(list)
+    for term in terms:
+        alike[tuple(comparable_words(fold(normalize("NFKC", term))))].append(term)
+    if groups := [group for group in alike.values() if len(group) > 1]:
+        more = f", as are {len(groups) - 1:,} more such" if len(groups) > 1 else ""
+        first, second, *_ = groups[0]
+        log.warning(f"'{first}' and '{second}' are searched as two terms{more}")
 
 
 def _own_queries(clips: Sequence[Clip], terms: Sequence[str]) -> list[Query]:

@@ -103,6 +103,8 @@ def _labelled(row: dict[str, Any], where: str, finder: Finder) -> Labelled:
         raise InputError(f"{where}: the mark '{row['mark']}' is not right, wrong or empty")
     if row["file"] is None and (mark or row["start"] is not None):
         raise InputError(f"{where}: no value for 'file'")
+    if row["file"] is None and text and not any(map(str.isalnum, text)):
+        raise InputError(f"{where}: has neither a file nor letters to search by")
     clip = _clip(row, where, finder, bool(mark)) if row["file"] else None
     return Labelled(text, clip, where, mark, spelling=unguarded(row["spelling"] or ""))
 

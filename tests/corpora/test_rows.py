@@ -85,12 +85,19 @@ def test_spellings_beside_examples():
     [
         (["I", "you", "name", "fish"], "no column is headed 'term'"),
         (["I", "a word", "fish"], "no column is headed 'term'"),
+        (["file,start,end,channel", "dog.wav,1,2,1"], "no column is headed 'term'"),
+        (["term", "dog", "---"], "line 3: '---': has neither a file nor letters"),
         (["term,Aufnahme", "dog,dog.WAV"], "recordings in column 2, 'Aufnahme'"),
     ],
 )
 def test_nothing_is_taken_for_typed_terms_by_mistake(lines, message):
     with pytest.raises(InputError, match=message):
         queries(table(*lines))
+
+
+def test_terms_that_look_alike_stay_apart_and_are_mentioned(caplog):
+    assert list(queries(table("term", "dog", "Dog.", "dóg"))) == ["dog", "Dog.", "dóg"]
+    assert caplog.messages == ["'dog' and 'Dog.' are searched as two terms"]
 
 
 def test_a_sentence_is_not_taken_for_a_header():
