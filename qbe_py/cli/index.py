@@ -4,14 +4,22 @@ import argparse
 import logging
 from pathlib import Path
 
+from qbe_py.errors import InputError
 from qbe_py.index.builder import Channel
+from qbe_py.index.catalog import is_index
 from qbe_py.index.index import Index
 
 log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("audio", metavar="AUDIO", type=Path, help="a folder, or one recording")
+    parser.add_argument(
+        "audio",
+        metavar="AUDIO",
+        type=Path,
+        nargs="?",
+        help="a folder, or one recording (default: the index's own folder)",
+    )
     parser.add_argument("index", metavar="INDEX", type=Path, help="the index's folder")
     add_options(parser)
 
@@ -49,7 +57,9 @@ def _channel(text: str) -> Channel:
 
 
 def run(args: argparse.Namespace) -> int:
-    return int(bool(build(args.audio, args.index, args).summary.faults))
+    if args.audio is None and not is_index(args.index):
+        raise InputError(f"{args.index}: not an index. To make one, give AUDIO and then INDEX")
+    return int(bool(build(args.audio or args.index, args.index, args).summary.faults))
 
 
 def build(audio: Path, folder: Path | None, args: argparse.Namespace) -> Index:

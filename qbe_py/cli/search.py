@@ -46,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         help="search just the recordings, folders or speakers that fit. * stands for any text",
     )
+    add("--exhaustive", action="store_true", help="search every frame, even of a large archive")
     add_options(parser)
 
 
@@ -75,7 +76,13 @@ def run(args: argparse.Namespace) -> int:
             raise InputError("there is no query that can be searched for")
         index = _updated(args)
     results = index.search(
-        queries, top=args.top, tier=args.tier, only=args.only, threads=args.threads, on_fault=skip
+        queries,
+        top=args.top,
+        tier=args.tier,
+        only=args.only,
+        exhaustive=args.exhaustive,
+        threads=args.threads,
+        on_fault=skip,
     )
     if args.out:
         results.save(args.out, args.format, on_fault=note)

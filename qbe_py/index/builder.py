@@ -26,6 +26,7 @@ from qbe_py.index.shards import Shards, Stored, stored_in
 from qbe_py.index.state import State, load_state
 from qbe_py.index.summary import Summary
 from qbe_py.index.survey import Absence, Scope, Survey, survey
+from qbe_py.index.upkeep import keep_up
 from qbe_py.store.models import load_model
 from qbe_py.tokenizers.graph import Graph
 
@@ -55,6 +56,29 @@ def update(audio: Path, folder: Path, options: Options) -> Summary:
         options.choice.new_recipe()  # Refused before a folder is made for it.
     with locks.writing(folder):
         return _Update(audio, folder, options).run(found)
+
+
+def update_in_place(folder: Path, options: Options) -> Summary:
+    """Update an index from the folder that it remembers or, if that is away, from itself alone."""
+    with locks.writing(folder):
+        state = load_state(folder)
+        draft = Draft.load(folder)
+        root = state.root if state else draft and Path(draft.audio)
+        if root and root.is_dir() and (found := discover(root)).clips:
+            del state  # It would keep the files that the update replaces.
+            return _Update(root, folder, options).run(found)
+        if not state or not state.complete or options.prune or options.channel:
+            raise InputError(f"{folder}: this needs its recordings. Give their folder before it")
+        log.warning(f"{root} is out of reach, so its recordings keep their streams")
+        state.pin.release()
+        catalog, recordings = (
+            state.catalog,
+            stored_in(state.catalog.shards, entries_of(state.column)),
+        )
+        if not draft:  # Packing would delete its work.
+            shards = Shards(folder, catalog.recipe.system.streams)
+            keep_up(shards, catalog, recordings, options.threads, options.progress)
+        return Summary(kept=len(recordings))
 
 
 def _holds_files(folder: Path) -> bool:
@@ -292,6 +316,7 @@ class _Update:
         if self.state:
             self.state.pin.release()
         self.shards.sweep(catalog)
+        keep_up(self.shards, catalog, recordings, self.options.threads, self.options.progress)
 
     def _fail(self, clip: Clip, message: str) -> None:
         self._failed.add(clip.path)

@@ -72,6 +72,10 @@ def stream_paths(folder: Path, streams: Iterable[str], shard: int) -> dict[str, 
     return {name: folder / f"streams/{name}/{shard}.h5" for name in streams}
 
 
+def coarse_path(folder: Path, shard: int) -> Path:
+    return folder / f"coarse/{shard}.h5"
+
+
 def model_paths(folder: Path, graph: Graph, number: int) -> dict[str, Path]:
     place = folder / "models" / str(number or "")
     return {name: place / f"{name}.h5" for name, tokenizer in graph.items() if tokenizer.learns}

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from qbe_py.encoding.pipeline import Pipeline
 from qbe_py.errors import DamageError, InputError
 from qbe_py.faults import OnFault
 from qbe_py.files import digest_of
-from qbe_py.index.builder import Channel, Options, update
+from qbe_py.index.builder import Channel, Options, update, update_in_place
 from qbe_py.index.cache import cached_folder
 from qbe_py.index.catalog import CATALOG, is_index, model_paths, stream_paths
 from qbe_py.index.entries import Stamp
@@ -25,8 +25,10 @@ from qbe_py.index.requests import Queries, Spec, encoded, files_in, requested
 from qbe_py.index.results import Results
 from qbe_py.index.state import State, load_state
 from qbe_py.index.summary import Summary
+from qbe_py.index.upkeep import coarse_stream
 from qbe_py.parallel import available_cores, refuse_after_fork, single_threaded_blas
 from qbe_py.search.archive import Archive
+from qbe_py.search.coarse import CoarseStream
 from qbe_py.search.searcher import Searcher, Top
 from qbe_py.store.models import load_model
 from qbe_py.store.recordings import Recordings
@@ -54,7 +56,7 @@ class Index:
         self.seconds = float(self.recordings.durations.sum())
         self.summary = Summary(unchanged=len(self.recordings))
         """What the `build` that gave this index did."""
-        folder = self.path.absolute()
+        self._folder = folder = self.path.absolute()
         shards = [stream_paths(folder, self._settings.streams, k) for k in catalog.shards]
         with self._advising_repair():
             self._recipe.check_code(graph)
@@ -85,9 +87,14 @@ class Index:
             raise InputError(f"`channel` is {channel!r}, and not a positive number or 'mixed'")
         choice = Choice(system, _path(config))
         folder = _path(path) or cached_folder(Path(audio), choice, _number(channel))
+        is_own_folder = Path(audio) == folder and is_index(folder)
         with reporter(progress) as tell:
             options = Options(choice, channel, prune, threads or available_cores(), tell)
-            summary = update(Path(audio), folder, options)
+            summary = (
+                update_in_place(folder, options)
+                if is_own_folder
+                else update(Path(audio), folder, options)
+            )
         index = cls(folder, config=config)
         index.summary = summary
         return index
@@ -115,6 +122,7 @@ class Index:
         top: Top = None,
         tier: str | None = None,
         only: str | Sequence[str] | None = None,
+        exhaustive: bool = False,
         threads: int | None = None,
         on_fault: OnFault = None,
     ) -> Results:
@@ -137,6 +145,7 @@ class Index:
         size = int(np.clip(_BATCH_CELLS // self._archive.lengths.sum(), 1, _LARGEST_BATCH))
         with self._advising_repair(), single_threaded_blas():
             self._check_weights()
+            coarse = None if exhaustive or top == "all" else self._coarse_stream
             for first in range(0, len(requests), size):
                 batch = encoded(
                     requests[first : first + size],
@@ -146,7 +155,7 @@ class Index:
                     on_fault,
                 )
                 probes = [searcher.prepare(examples, regions) for _, examples in batch]
-                hits = searcher.rescore(probes, searcher.scan(probes))
+                hits = searcher.find(probes, top, coarse)
                 tables.append(searcher.report(hits, [query.name for query, _ in batch], top))
                 searched += [query for query, _ in batch]
         if not searched:
@@ -174,6 +183,11 @@ class Index:
         known = self.recordings.column("digest")[self.recordings.number(name)]
         if now.size != then.size or not known or _current_digest(path, now) != known:
             raise InputError(f"{path}: has changed since it was indexed. Run `qbe index` again")
+
+    @cached_property
+    def _coarse_stream(self) -> CoarseStream | None:
+        catalog, threads = self._state.catalog, available_cores()
+        return coarse_stream(self._folder, catalog, self._settings, self._archive, threads)
 
     def _check_weights(self) -> None:
         """Not done on opening, since it may read all of them."""

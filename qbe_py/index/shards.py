@@ -17,6 +17,8 @@ from qbe_py.index.entries import Entry, open_table, write_table
 from qbe_py.index.locks import is_pinned
 from qbe_py.store.streams import StreamFile, copy_clips
 
+_NUMBERED = ("streams/*/*.h5", "coarse/*.h5", "recordings/*.h5", "models/*")
+
 
 class Slot(NamedTuple):
     """Where a recording's streams are."""
@@ -64,14 +66,14 @@ class Shards:
         """The same recordings, together in a new shard."""
         shard = self.new_number()
         for name, target in self.paths(shard).items():
-            sources = {number: self.paths(number)[name] for number in _by_shard(recordings)}
+            sources = {number: self.paths(number)[name] for number in by_shard(recordings)}
             copy_clips([(sources[slot.shard], slot.position) for _, slot in recordings], target)
         return stored_in({shard: len(recordings)}, (entry for entry, _ in recordings))
 
     def tidied(self, recordings: Iterable[Stored], sizes: Mapping[int, int]) -> list[Stored]:
         """The recordings in shards that hold just them. Any other shard is written anew."""
         tidy = []
-        for shard, own in sorted(_by_shard(recordings).items()):
+        for shard, own in sorted(by_shard(recordings).items()):
             own.sort(key=lambda stored: stored.slot)
             is_whole = [slot.position for _, slot in own] == list(range(sizes[shard]))
             tidy += own if is_whole else self.copied(own)
@@ -79,7 +81,7 @@ class Shards:
 
     def commit(self, catalog: Catalog, recordings: Sequence[Stored]) -> Catalog:
         """Make the recordings, which are tidy, the index's finished state."""
-        sizes = {shard: len(own) for shard, own in _by_shard(recordings).items()}
+        sizes = {shard: len(own) for shard, own in by_shard(recordings).items()}
         table = self.new_number()
         write_table(table_path(self.folder, table), [e for e, _ in recordings], list(sizes))
         catalog = replace(catalog, shards=sizes, table=table, format_version=FORMAT_VERSION)
@@ -99,20 +101,18 @@ class Shards:
             elif table.stem != str(catalog.table):
                 table.unlink()
         names = {f"{shard}.h5" for shard in needed}
-        unwanted = [path for path in folder.glob("streams/*/[0-9]*.h5") if path.name not in names]
+        files = (*folder.glob("streams/*/[0-9]*.h5"), *folder.glob("coarse/[0-9]*.h5"))
+        unwanted = [path for path in files if path.name not in names]
         unwanted += folder.rglob(f".*{PARTIAL}")
         unwanted += folder.glob("models/*.h5") if catalog.models else ()
         for path in unwanted:
-            path.unlink()
+            path.unlink(missing_ok=True)
         for models in folder.glob("models/[0-9]*/"):
             if models.name.isdecimal() and int(models.name) != catalog.models:
                 shutil.rmtree(models)
 
 
-_NUMBERED = ("streams/*/*.h5", "recordings/*.h5", "models/*")
-
-
-def _by_shard(recordings: Iterable[Stored]) -> dict[int, list[Stored]]:
+def by_shard(recordings: Iterable[Stored]) -> dict[int, list[Stored]]:
     groups = defaultdict(list)
     for stored in recordings:
         groups[stored.slot.shard].append(stored)

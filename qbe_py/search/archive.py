@@ -1,6 +1,6 @@
 """A snapshot of some recordings and their stored streams, which any number of threads can read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -93,36 +93,36 @@ class Archive:
     def frames_at(self, place: Place) -> dict[str, Frames]:
         return self.read(Places.of([place])).frames
 
-    def read(self, places: Places) -> Stretches:
-        """The frames of one place or more, in any order. Neighbours are read in one piece."""
+    def read(self, places: Places, streams: Collection[str] = ()) -> Stretches:
+        """The frames of one place or more, in any order, in some streams or else in all."""
+        names = [name for name in self.rates if name in streams or not streams]
         shards = self.shard_of(places.recording)
         changes = (np.flatnonzero(np.diff(shards)) + 1).tolist()
         parts = [
-            self._read_shard(shards[first], places[first:stop])
+            self._read_shard(shards[first], places[first:stop], names)
             for first, stop in zip([0, *changes], [*changes, len(places)], strict=True)
         ]
         return Stretches(
-            {
-                name: Frames.concatenate([part.frames[name] for part in parts])
-                for name in self.rates
-            },
-            np.concatenate([part.silent for part in parts]),
+            {name: Frames.concatenate([frames[name] for frames, _ in parts]) for name in names},
+            np.concatenate([silent for _, silent in parts]),
             spans_of(places.lengths),
         )
 
-    def _read_shard(self, shard: int, places: Places) -> Stretches:
-        clips, frames = places.recording - self.shard_starts[shard], {}
-        silent = None
-        for name, file in self._files(int(shard)).items():
-            if file.rate != self.rate:
-                frames[name] = self._slowed(file, clips, places)
-                continue
-            runs = _runs(file.offsets[clips] + places.start, file.offsets[clips] + places.end)
-            frames[name] = Frames.concatenate([file.frames(*run) for run in runs])
-            if silent is None:
-                silent = np.concatenate([file.silent(*run) for run in runs])
-        assert silent is not None
-        return Stretches(frames, silent, spans_of(places.lengths))
+    def _read_shard(
+        self, shard: int, places: Places, names: Sequence[str]
+    ) -> tuple[dict[str, Frames], Bools]:
+        """The places' frames, and which of them are silent."""
+        clips, files = places.recording - self.shard_starts[shard], self._files(int(shard))
+        slowest = next(file for file in files.values() if file.rate == self.rate)
+        runs = _runs(slowest.offsets[clips] + places.start, slowest.offsets[clips] + places.end)
+        frames = {
+            name: file.frames(*runs)
+            if file.rate == self.rate
+            else self._slowed(file, clips, places)
+            for name, file in files.items()
+            if name in names
+        }
+        return frames, slowest.silent(*runs)
 
     def _slowed(self, file: StreamFile, clips: Ints, places: Places) -> Frames:
         """A faster stream's frames at the archive's rate."""
@@ -142,7 +142,8 @@ def _open(shards: Sequence[Shard], sizes: Sequence[int], number: int) -> dict[st
     return files
 
 
-def _runs(starts: Ints, ends: Ints) -> list[list[int]]:
+def _runs(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
     """The same rows as the ranges hold, with each range that continues another joined to it."""
-    gaps = starts[1:] != ends[:-1]
-    return np.column_stack([starts[np.r_[True, gaps]], ends[np.r_[gaps, True]]]).tolist()
+    is_first = np.ones(len(starts) + 1, bool)
+    is_first[1:-1] = starts[1:] != ends[:-1]
+    return starts[is_first[:-1]], ends[is_first[1:]]

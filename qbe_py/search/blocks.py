@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qbe_py.arrays import Ints
+from qbe_py.arrays import Ints, ranges
 from qbe_py.parallel import prefetched
 from qbe_py.search.archive import Archive, Stretches
 from qbe_py.search.places import Places
@@ -50,7 +50,7 @@ def read_blocks(archive: Archive, regions: Places, reach: int, step: int = 1) ->
 def _cut(regions: Places, size: int, reach: int, step: int) -> Pieces:
     counts = np.maximum(1, -(-(regions.lengths - reach - step) // size))
     region = regions[np.repeat(np.arange(len(regions)), counts)]
-    number_in_region = np.arange(len(region)) - np.repeat(np.cumsum(counts) - counts, counts)
+    number_in_region = ranges(np.zeros_like(counts), counts)
     is_last = number_in_region + 1 == np.repeat(counts, counts)
     owned_start = region.start + number_in_region * size
     owned_end = np.where(is_last, region.end, owned_start + size)

@@ -66,3 +66,15 @@ class Places:
         before = np.searchsorted(regions.start_keys(), self.start_keys(), "right") - 1
         same_recording = regions.recording[before] == self.recording
         return (before >= 0) & same_recording & (self.start < regions.end[before])
+
+    def merged(self) -> "Places":
+        """The same frames in order, with places that meet or overlap joined into one."""
+        if not len(self):
+            return self
+        own = self[np.argsort(self.start_keys())]
+        keys = own.start_keys()
+        reached = np.maximum.accumulate(keys + own.lengths)
+        firsts = np.flatnonzero(np.r_[True, keys[1:] > reached[:-1]])
+        return Places(
+            own.recording[firsts], own.start[firsts], np.maximum.reduceat(own.end, firsts)
+        )

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from qbe_py.search.archive import Archive
+from qbe_py.search.candidates import search_candidates
+from qbe_py.search.coarse import CoarseStream
 from qbe_py.search.copies import with_copies_as_sources
 from qbe_py.search.edges import split_overlaps, widen
 from qbe_py.search.expansion import expand
@@ -61,6 +63,19 @@ class Searcher:
             examples = relevance_examples(pools, len(probes), system.feedback)
             hits = fuse_feedback(archive, examples, hits, system, threads)
         return hits
+
+    def find(self, probes: Sequence[Probe], top: Top, coarse: CoarseStream | None = None) -> Hits:
+        """All passes. With a coarse stream they run only where the `top` hits are likely to be."""
+
+        def passes(own: Sequence[Probe]) -> Hits:
+            return self.rescore(own, self.scan(own))
+
+        def count_reported(hits: Hits) -> int:
+            return len(self.report(hits, [""], top))
+
+        if coarse is None or top == "all":
+            return passes(probes)
+        return search_candidates(coarse, probes, passes, count_reported, self.threads)
 
     def report(self, hits: Hits, queries: Sequence[str], top: Top = "all") -> "pl.DataFrame":
         """The `top` hits of each of the named queries, with scores, names and times."""

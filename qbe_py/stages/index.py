@@ -11,6 +11,7 @@ from qbe_py.index.catalog import Catalog, model_paths, seen_from
 from qbe_py.index.entries import Entry, Stamp
 from qbe_py.index.recipe import Recipe
 from qbe_py.index.shards import Shards, stored_in
+from qbe_py.index.upkeep import write_coarse_streams
 from qbe_py.search.system import System
 from qbe_py.stages.shards import by_tokenizer
 from qbe_py.stages.tokenizers import Settings
@@ -45,7 +46,8 @@ def gather(
         _link(model, model_paths(out, tokenizers, 0)[model.stem])
     recipe = Recipe.of(name, system, tokenizers)
     catalog = Catalog(recipe, str(root), seen_from(out, root), first.channel, keeps_models=True)
-    shards.commit(catalog, recordings)
+    seconds = sum(entry.duration for entry, _ in recordings)
+    write_coarse_streams(out, shards.commit(catalog, recordings), seconds, threads=1)
 
 
 def _entry(clip: Clip, duration: float) -> Entry:

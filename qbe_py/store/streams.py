@@ -18,6 +18,7 @@ from qbe_py.audio.clip import Clip
 from qbe_py.errors import DamageError
 from qbe_py.matching.frames import Distance, Frames
 from qbe_py.store.container import creating, opened
+from qbe_py.store.rows import Rows
 from qbe_py.tokenizers.base import Tokenizer
 from qbe_py.tokenizers.graph import settings_of
 
@@ -122,9 +123,6 @@ class StreamFile:
         self.floor = float(self.file.attrs["floor"])
         self.offsets: Ints = self.file["clips/offset"][:]
         """Clip k has the frames from offsets[k] to offsets[k + 1]."""
-        self._datasets = {
-            k: self.file[k] for k in ("values", "indices", "silent") if k in self.file
-        }
         self._dimensions = int(self.file.attrs.get("dimensions", 0))
 
     @cached_property
@@ -147,18 +145,20 @@ class StreamFile:
         if len(self.offsets) - 1 != count:
             raise DamageError(f"{self.path}: damaged: it holds other recordings than it should")
 
-    def frames(self, first: int, last: int) -> Frames:
-        indices = self._read("indices", first, last) if "indices" in self._datasets else None
-        return Frames(self._read("values", first, last), indices, self._dimensions)
+    def frames(self, first: int | Ints, stop: int | Ints) -> Frames:
+        """The frames from `first` up to `stop`, or from each of several up to its own."""
+        indices = self._read("indices", first, stop) if "indices" in self._rows else None
+        return Frames(self._read("values", first, stop), indices, self._dimensions)
 
-    def silent(self, first: int, last: int) -> Bools:
-        return self._read("silent", first, last)
+    def silent(self, first: int | Ints, stop: int | Ints) -> Bools:
+        return self._read("silent", first, stop)
 
-    def _read(self, key: str, first: int, last: int) -> NDArray[Any]:
-        try:
-            return self._datasets[key][first:last]
-        except OSError as error:
-            raise DamageError(f"{self.path}: damaged: {error}") from None
+    def _read(self, key: str, first: int | Ints, stop: int | Ints) -> NDArray[Any]:
+        return self._rows[key].read(np.atleast_1d(first), np.atleast_1d(stop))
+
+    @cached_property
+    def _rows(self) -> dict[str, Rows]:
+        return {k: Rows(self.file[k]) for k in ("values", "indices", "silent") if k in self.file}
 
 
 def copy_clips(sources: Sequence[tuple[Path, int]], target: Path) -> None:

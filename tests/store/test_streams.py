@@ -52,7 +52,7 @@ def test_a_discarded_clip_leaves_no_frames(tmp_path):
 
 
 def test_copying_some_clips(sparse, tmp_path):
-    copy_clips(sparse, [0, 2], tmp_path / "copy.h5")
+    copy_clips([(sparse, 0), (sparse, 2)], tmp_path / "copy.h5")
     copy, old = StreamFile(tmp_path / "copy.h5"), StreamFile(sparse)
     assert [clip.name for clip in copy.clips] == ["r0", "r2"]
     np.testing.assert_array_equal(copy.frames(5, 45).dense(), old.frames(6, 46).dense())
