@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from benchmarks import interfaces, models, scoring, search
+from benchmarks import interfaces, large, models, scoring, search
 from benchmarks.timing import Row, command, row
 from benchmarks.workspace import Workspace
 
@@ -32,15 +32,19 @@ USUAL = {
     "svm-predict": models.svm_predict,
     "encode": models.encode,
     "score": score,
+    "search-large": large.run,
 }
-CASES = {**USUAL, "interfaces": interfaces.run, "scale": interfaces.scale}
+CASES = {
+    **USUAL,
+    "interfaces": interfaces.run,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("data"))
     parser.add_argument(
-        "cases", nargs="*", help=f"of {', '.join(CASES)}; by default all but the last two"
+        "cases", nargs="*", help=f"of {', '.join(CASES)}; by default all but the last"
     )
     args = parser.parse_args()
     if unknown := set(args.cases) - CASES.keys():
