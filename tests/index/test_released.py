@@ -1,0 +1,71 @@
+"""Indexes that released versions wrote."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+from qbe_py import Index
+from qbe_py.index.summary import Summary
+
+RELEASED = Path(__file__).parents[1] / "released"
+WITH_AUDIO = sorted(path.name for path in RELEASED.glob("index-*-*"))
+
+
+def copied(name, tmp_path):
+    if name.endswith("neural"):
+        hub = pytest.importorskip("huggingface_hub")
+        try:
+            hub.snapshot_download(
+                "openai/whisper-tiny", allow_patterns=["config.json", "model.safetensors"]
+            )
+        except OSError:
+            pytest.skip("cannot download openai/whisper-tiny")
+    return shutil.copytree(RELEASED / name, tmp_path / "index")
+
+
+def assert_hits_as_released(name, folder):
+    """With the search settings of the index's own day."""
+    fields = json.loads((RELEASED / name / "index.json").read_text())
+    config = folder.with_name("then.json")
+    config.write_text(json.dumps({"systems": {"then": fields.get("recipe", fields)["system"]}}))
+    index = Index(folder) if name == "index-1" else Index(folder, "then", config)
+    results = index.search(RELEASED / "query.flac", top=2, only="eval-*")
+    rows = [line.split("\t") for line in (folder / "hits.tsv").read_text().splitlines()[1:3]]
+    assert [hit.recording for hit in results] == [row[1] for row in rows]
+    expected = [[float(cell) for cell in row[2:5]] for row in rows]
+    np.testing.assert_allclose([hit[2:5] for hit in results], expected, atol=0.021)
+
+
+@pytest.mark.parametrize("name", ["index-1", *WITH_AUDIO])
+def test_it_gives_the_hits_that_it_gave_without_its_recordings(name, tmp_path):
+    folder = copied(name, tmp_path)
+    assert_hits_as_released(name, folder)
+    assert Index(folder).search(RELEASED / "query.flac")[0].recording in (
+        "eval-f2-03",
+        "eval-f2-09",
+    )
+    assert (folder / "index.json").read_bytes() == (RELEASED / name / "index.json").read_bytes()
+
+
+@pytest.mark.parametrize("name", WITH_AUDIO)
+def test_it_takes_a_new_file_and_encodes_it_as_it_did_the_old(name, tmp_path, encoded):
+    folder, audio = copied(name, tmp_path), shutil.copytree(RELEASED / "audio", tmp_path / "audio")
+    opened = Index(folder)
+    soundfile.write(audio / "new.wav", *soundfile.read(audio / "eval-f2-03.flac"))
+    index = Index.build(audio, folder)
+    assert (index.summary, encoded) == (Summary(added=1, unchanged=3), ["new"])
+    assert_hits_as_released(name, folder)
+    archive = index._archive
+    places = archive.whole(np.array([index.recordings.number(k) for k in ("eval-f2-03", "new")]))
+    old, new = (next(iter(archive.frames_at(place).values())).dense() for place in places)
+    # `neural` was then run by torch, and now in int8.
+    assert (old * new).sum(axis=1).mean() > (0.98 if name.endswith("neural") else 0.9999)
+    (audio / "eval-f2-15.flac").unlink()
+    Index.build(audio, folder)
+    assert {hit.recording for hit in opened.search(RELEASED / "query.flac", top="all")} == {
+        *opened.recordings
+    }
