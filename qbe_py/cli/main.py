@@ -17,7 +17,7 @@ COMMANDS = {
     "index": "build or update the index of a folder of recordings",
     "score": "score hits against a reference",
     "compare": "give the paired differences of two systems or hits files",
-    "inspect": "summarise an HDF5 artifact, and plot a recording's stream",
+    "inspect": "summarise an artifact or a hits file, and draw a stream or a hit",
     "prepare": "turn a downloaded corpus into a benchmark folder",
     "run": "run the Snakemake workflow",
 }

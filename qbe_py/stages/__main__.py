@@ -1,8 +1,4 @@
-"""Run one job: `python -m qbe_py.stages MODULE.FUNCTION --PARAMETER VALUE ...`.
-
-The function's annotations say how to read each value: a list of paths takes any number of
-words, a path or a string is itself, and all else is JSON. A parameter with no value is left out.
-"""
+"""Run one job: `python -m qbe_py.stages MODULE.FUNCTION --PARAMETER VALUE ...`."""
 
 import argparse
 import faulthandler
@@ -11,13 +7,10 @@ import importlib
 import logging
 import os
 import sys
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin, get_type_hints
-
-import msgspec
 
 from qbe_py.errors import InputError
+from qbe_py.stages.calls import parameters, values
 from qbe_py.stages.seals import seal
 
 
@@ -32,29 +25,16 @@ def main(stage: str, *argv: str) -> None:
     logging.basicConfig(level=logging.INFO, format="%(levelname)s: %(message)s")
     module, _, name = stage.rpartition(".")
     function = getattr(importlib.import_module(f"qbe_py.{module}"), name)
-    hints = get_type_hints(function)
-    del hints["return"]
     parser = argparse.ArgumentParser(stage, allow_abbrev=False)
-    for parameter in hints:
-        parser.add_argument(f"--{parameter}", nargs="*")
-    given = vars(parser.parse_args(argv))
+    for parameter in parameters(function):
+        parser.add_argument(f"--{parameter}", nargs="*", default=[])
+    words = vars(parser.parse_args(argv))
     try:
-        function(**{key: _value(words, hints[key]) for key, words in given.items() if words})
-        for out in given.get("out") or ():
-            seal(Path(out))
+        function(**values(function, words))
+        for out in words.get("out", ()):
+            seal(Path(out), words)
     except (InputError, OSError) as error:
         sys.exit(f"qbe: {error}")
-
-
-def _value(words: list[str], hint: Any) -> Any:
-    if hint == Sequence[Path]:
-        return [Path(word) for word in words]
-    [word] = words
-    if Path in (hint, *get_args(hint)):
-        return Path(word)
-    return (
-        word if hint is str or get_origin(hint) is Literal else msgspec.json.decode(word, type=hint)
-    )
 
 
 if __name__ == "__main__":

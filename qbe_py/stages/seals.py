@@ -1,7 +1,7 @@
 """Telling whether an artifact is still what its job wrote.
 
-Beside each lies a hidden *seal*: its checksum, and a stamp of when it was last known to be whole.
-The artifact is read again only if the file has been touched since.
+Beside each lies a hidden *seal*: its checksum, a stamp of when it was last known to be whole, and
+its job's arguments. The artifact is read again only if the file has been touched since.
 """
 
 import zlib
@@ -10,8 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from qbe_py.errors import InputError
+from qbe_py.stages.calls import Words
 
 _ARTIFACTS = (
     "manifests/*/*.json",
@@ -27,18 +29,25 @@ _ARTIFACTS = (
 class Seal(msgspec.Struct):
     checksum: int
     stamp: tuple[int, int]
+    words: Words = {}
 
 
-def seal(artifact: Path) -> None:
+def seal(artifact: Path, words: Words) -> None:
     if artifact.suffix in (".h5", ".json", ".tsv"):
-        _write(artifact, _checksum(artifact))
+        _write(artifact, Seal(_checksum(artifact), _stamp(artifact), words))
+
+
+def arguments_of(artifact: Path) -> Words:
+    """The arguments of the job that made the file. Empty if the workflow did not."""
+    known = _read(artifact)
+    return known.words if known else {}
 
 
 def restamp(artifacts: Iterable[Path]) -> None:
     """Vouch for files that were just made, which Snakemake touches after they are sealed."""
     for artifact in artifacts:
         if artifact.is_file() and (known := _read(artifact)):
-            _write(artifact, known.checksum)
+            _write(artifact, known)
 
 
 def damaged(experiment: Path) -> list[Path]:
@@ -55,7 +64,7 @@ def _whole(artifact: Path) -> bool:
         return True
     if known.checksum != _checksum(artifact):
         return False
-    _write(artifact, known.checksum)
+    _write(artifact, known)
     return True
 
 
@@ -93,6 +102,8 @@ def _read(artifact: Path) -> Seal | None:
         return None
 
 
-def _write(artifact: Path, checksum: int) -> None:
+def _write(artifact: Path, known: Seal) -> None:
+    """Write the seal, with the artifact's present stamp."""
+    stamped = replace(known, stamp=_stamp(artifact))
     with suppress(PermissionError):  # A dry run may look at someone else's results.
-        _place(artifact).write_bytes(msgspec.json.encode(Seal(checksum, _stamp(artifact))))
+        _place(artifact).write_bytes(msgspec.json.encode(stamped))

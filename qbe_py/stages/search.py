@@ -34,7 +34,7 @@ def detect(
     threads: int,
 ) -> None:
     searcher = Searcher(_archive(streams), system, threads)
-    probes = _probes(searcher, queries, examples, batch, batches)
+    probes = probes_of(searcher, queries, examples, batch, batches)
     recordings = len(searcher.archive.recordings)
     log.info(f"Searching {recordings} recordings for {len(probes)} queries")
     save_hits(out, searcher.scan(probes), recordings)
@@ -55,7 +55,7 @@ def rescore(
 ) -> None:
     """`dev_hits` are these queries' hits in the dev recordings, where feedback looks too."""
     searcher = Searcher(_archive(streams), system, threads)
-    probes = _probes(searcher, queries, examples, batch, batches)
+    probes = probes_of(searcher, queries, examples, batch, batches)
     others = [Pool(_archive(dev_streams), load_hits(dev_hits))] if dev_hits else []
     log.info(f"Rescoring the hits of {len(probes)} queries")
     found = searcher.rescore(probes, load_hits(hits), others)
@@ -77,7 +77,7 @@ def normalise(
     parts, shards = [], len(hits) // batches
     for batch in range(batches):
         found = load_hits(hits[batch * shards : (batch + 1) * shards])
-        first_query = _batch_rows(len(names), batch, batches).start
+        first_query = batch_rows(len(names), batch, batches).start
         parts.append(replace(found, query=found.query + first_query))
     table = Searcher(_archive(streams), system).report(Hits.joined(parts), names)
     several = np.any(table["channel"].to_numpy() > 1)
@@ -88,11 +88,11 @@ def _archive(streams: Sequence[Path]) -> Archive:
     return Archive.of_streams(by_tokenizer(streams))
 
 
-def _batch_rows(count: int, batch: int, batches: int) -> slice:
+def batch_rows(count: int, batch: int, batches: int) -> slice:
     return slice(count * batch // batches, count * (batch + 1) // batches)
 
 
-def _probes(
+def probes_of(
     searcher: Searcher, queries: Path, examples: Sequence[Path], batch: int, batches: int
 ) -> list[Probe]:
     """Prepare a batch of queries from the files that hold all queries' examples in order."""
@@ -105,4 +105,4 @@ def _probes(
 
     encoded = starmap(example, enumerate(files[searcher.system.streams[0]].clips))
     by_query = [list(islice(encoded, len(q.examples))) for q in Manifest.load(queries).queries]
-    return [searcher.prepare(own) for own in by_query[_batch_rows(len(by_query), batch, batches)]]
+    return [searcher.prepare(own) for own in by_query[batch_rows(len(by_query), batch, batches)]]

@@ -1,10 +1,15 @@
 """A researcher's tokenizer, swept, compared and indexed with `qbe run` from an empty folder."""
 
+import shutil
 import subprocess
 import sys
 
 import pytest
 
+from qbe_py import Index, InputError
+from qbe_py.cli.main import main
+from qbe_py.evaluation.hits_file import read_hits
+from qbe_py.stages.retracing import Origin
 from support.workflow import rows
 
 TOKENIZER = """
@@ -69,7 +74,7 @@ def built(demo, tmp_path_factory):
     (folder / "lab/bands_tokenizer.py").write_text(TOKENIZER)
     (folder / "lab/bands.py").write_text(HELPER)
     (folder / "lab/mine.yaml").write_text(CONFIG.replace("ROOT", str(demo)))
-    targets = ["results/trial.tsv", "results/trial/tuned.tsv"]
+    targets = ["results/trial.tsv", "results/trial/tuned.tsv", "results/trial/tuned/index"]
     return folder, run(folder, *targets)
 
 
@@ -101,6 +106,35 @@ def test_two_systems_are_compared_by_their_folders(built):
     printed = qbe(built[0], "compare", "results/trial/mine", "results/trial/tuned").stdout
     expected = rows(built[0] / "results/trial.tsv")[0]["map"]
     assert printed.splitlines()[1].split() == ["map", expected, expected, *["0.0000"] * 3, "1.0000"]
+
+
+def test_inspect_lists_hits_and_draws_the_path_that_gave_the_score(built, tmp_path, capsys):
+    table = built[0] / "results/trial/mine/hits.tsv"
+    [stored] = built[0].glob("results/trial/detections/eval/*/eval/0.0.h5")
+    last = read_hits(table).row(-1, named=True)
+    assert Origin.of(table).match(last).cost == pytest.approx(-last["score"], abs=1e-3)
+    for file in (table, stored):
+        picture = tmp_path / f"{file.name}.png"
+        options = ["--query", last["query"], "--recording", last["recording"], "--plot", picture]
+        assert main(["inspect", *map(str, [file, *options])]) == 0
+        listed = capsys.readouterr().out.splitlines()[-1].split()
+        assert listed[:4] == [last["query"], "1", last["recording"], f"{last['start']:.2f}"]
+        assert picture.read_bytes().startswith(b"\x89PNG")
+
+        assert main(["inspect", shutil.copy(file, str(tmp_path)), "--plot", str(picture)]) == 2
+        printed = capsys.readouterr()
+        assert "864 hits of 12 queries in 72 recordings" in printed.out
+        assert "where the workflow wrote it" in printed.err
+
+
+def test_an_index_runs_its_tokenizer_only_for_a_config_that_names_it(built, demo):
+    index, config = built[0] / "results/trial/tuned/index", built[0] / "lab/mine.yaml"
+    with pytest.raises(InputError, match="--config"):
+        Index(index)
+    best = rows(built[0] / "results/trial/mine/hits.tsv")[0]
+    [query] = (demo / "eval/queries").glob(f"{best['query']}.*")
+    found = qbe(built[0], "search", index, query, "--config", config).stdout
+    assert found.splitlines()[1].split()[2] == best["recording"]
 
 
 def test_an_edit_reruns_the_tokenizer_and_a_failure_shows_its_cause(built):
