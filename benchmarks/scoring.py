@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from qbe_py.annotations.labels import read_labels
+from qbe_py.annotations.marks import read_rttm
 from qbe_py.annotations.nist import read_ecf, read_terms
 from qbe_py.evaluation.occurrences import find_occurrences
 from qbe_py.export.nist import write_detections
@@ -24,7 +24,7 @@ def write_trials(truth: Path, folder: Path) -> dict[str, list[str]]:
     texts = read_terms(terms)
     queries = pl.Series("query", list(texts), pl.Categorical)
     excerpts = read_ecf(ecf).select(pl.col("recording").cast(pl.Categorical), "start", "end")
-    found = find_occurrences(read_labels(rttm), list(texts.values()))
+    found = find_occurrences(read_rttm(rttm), list(texts.values()))
     targets = found.select(
         queries.gather(found["query"]), pl.col("recording").cast(pl.Categorical), target=1
     )

@@ -68,7 +68,7 @@ def _tier(path: Path, tier: xml.Element, spans: dict[str, Span], estimated: set[
         label = annotation.findtext("ANNOTATION_VALUE", "")
         if span := spans.get(_id(annotation)):
             intervals.append(Interval(span[0] / 1000, span[1] / 1000, label))
-            guesses += _id(annotation) in estimated
+            guesses += bool(label.strip()) and _id(annotation) in estimated
         elif label.strip():
             cause = "has no time. Align it in ELAN"
             if parent := annotation.get("ANNOTATION_REF"):

@@ -1,4 +1,4 @@
-"""Time-aligned labels from any format, as one table."""
+"""The files that hold time-aligned labels, and the form in which labels are compared."""
 
 from pathlib import Path
 from unicodedata import normalize
@@ -22,13 +22,6 @@ def fold(text: str) -> str:
     return normalize("NFC", normalize("NFD", " ".join(text.split())).casefold())
 
 
-def read_labels(path: Path, tier: str | None = None) -> pl.DataFrame:
-    """`LABELS` from a CTM, RTTM, TextGrid or EAF file, or from a folder of one of those kinds."""
-    from qbe_py.corpora.labelling import read_labelling
-
-    return read_labelling(path, tier).table.select(LABELS.names())
-
-
 def read_annotations(path: Path) -> Annotations:
     """A TextGrid or an EAF."""
     if path.suffix.lower() == ".eaf":
@@ -44,7 +37,7 @@ def labelled_recording(file: Path, given: Path) -> str:
 
 
 def label_files(path: Path) -> list[Path]:
-    """The files that `read_labels` reads."""
+    """A CTM, RTTM, TextGrid or EAF file, or those in a folder, which must be of one kind."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     files = find_label_files(path) if path.is_dir() else [path]

@@ -13,10 +13,10 @@ _BINARY = b"ooBinaryFile"
 # Praat's manual, "TextGrid file formats": only free-standing numbers, quoted texts and flags are
 # data. Other words are comments, and so is the rest of a line after "!".
 _VALUE = re.compile(
-    r"""(?: \s++ | ![^\n]*+ | [^\s"<\d+-]\S*+ | \+(?!\S) )*+
-        (?: "(?P<text>(?:[^"]++|"")*+)"(?!\S) | <(?P<flag>\w+)> | (?P<number>[\d+-]\S*+)
+    r"""(?: \s++ | ![^\n]*+ | [^\s"<0-9+-]\S*+ | \+(?!\S) )*+
+        (?: "(?P<text>(?:[^"]++|"")*+)"(?!\S) | <(?P<flag>\w+)> | (?P<number>[0-9+-]\S*+)
           | (?P<end>\Z) | (?P<stray>.) )""",
-    re.VERBOSE | re.ASCII,
+    re.VERBOSE,
 )
 _NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?")
 
@@ -43,6 +43,8 @@ class TextValues:
         value, *divisor = (float(part[0].replace(",", ".")) if part else math.nan for part in parts)
         if divisor:
             value /= divisor[0] or math.nan
+        if written.endswith("%"):
+            value /= 100
         if not math.isfinite(value):
             raise self.fault(f"'{written}' is not a finite number")
         return value
@@ -51,7 +53,7 @@ class TextValues:
         return int(self.number())
 
     def exists(self) -> bool:
-        return self._next("flag").lower() == "exists"
+        return self._next("flag").lower() != "absent"
 
     def at_end(self) -> bool:
         return self._peek().lastgroup == "end"

@@ -54,9 +54,13 @@ class Part(NamedTuple):
     endless: bool = False
     """Whether a WAV's samples go on past the end that its header states."""
 
+    @property
+    def whole(self) -> bool:
+        return len(self.extent) == self.file.size
+
     def open(self) -> InputContainer:
         url = f"file:{self.file.path}"
-        if len(self.extent) < self.file.size:
+        if not self.whole:
             url = f"subfile,,start,{self.extent.start},end,{self.extent.stop},,:{url}"
         options = {"format_whitelist": _FORMATS}
         if self.wav:

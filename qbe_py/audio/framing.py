@@ -123,10 +123,13 @@ def samples_follow(data: mmap.mmap, end: int, size: int) -> bool:
     return size - end > 1024 and not re.match(rb"\0?([\w ]{4}|ID3|TAG)", data[end : end + 5])
 
 
-def why_unreadable(data: mmap.mmap) -> str:
+def why_unreadable(data: mmap.mmap, opened: bool) -> str:
+    """Why a file gave no sound. `opened` says that FFmpeg could read its header."""
     if data[:23] == b"version https://git-lfs":
         return "not audio but a Git LFS pointer. Run `git lfs pull`"
     if re.match(rb"(?s)RIFF|RF64|FORM|NIST|fLaC|OggS|ID3|....ftyp", data[:8]):
+        if opened and len(data) <= _HEAD:
+            return "empty: it has a header but no samples"
         return "truncated or damaged: it begins as an audio file but cannot be opened"
     return "not audio, or in a format that cannot be read"
 

@@ -7,9 +7,10 @@ import av
 import numpy as np
 
 from qbe_py.arrays import Floats
-from qbe_py.audio.contents import Sound, contents_of
+from qbe_py.audio.contents import contents_of
 from qbe_py.audio.ffmpeg import Piece, pieces
 from qbe_py.audio.framing import File
+from qbe_py.audio.measuring import Sound
 from qbe_py.errors import InputError
 
 

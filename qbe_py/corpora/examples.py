@@ -16,7 +16,7 @@ from qbe_py.audio.decode import probe
 from qbe_py.audio.discover import find_recordings
 from qbe_py.corpora.names import Names
 from qbe_py.errors import InputError
-from qbe_py.tables import TIMES
+from qbe_py.headings import TIMES
 
 log = logging.getLogger(__name__)
 

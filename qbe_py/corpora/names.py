@@ -42,10 +42,9 @@ class _Path(NamedTuple):
     @classmethod
     def of(cls, path: str) -> "_Path":
         *folders, name = fold(path.replace("\\", "/")).split("/")
-        stem, dot, extension = name.rpartition(".")
-        if not stem or dot + extension not in AUDIO_SUFFIXES:
-            stem, extension = name, ""
-        return cls((*(folder for folder in folders if folder not in ("", ".")), stem), extension)
+        stem = _stem(name)
+        folders = [folder for folder in folders if folder not in ("", ".")]
+        return cls((*folders, stem), name[len(stem) :])
 
     def shared(self, other: "_Path") -> int:
         pairs = zip(reversed(self.parts), reversed(other.parts), strict=False)
@@ -56,7 +55,7 @@ class Names:
     """Finds a clip by its name, or by the end of its path in any case, less the extension."""
 
     def __init__(self, clips: Iterable[Clip]) -> None:
-        self._exact = {clip.name: clip for clip in clips}
+        self._clips = clips
 
     def __contains__(self, name: str) -> bool:
         return name in self._exact
@@ -71,7 +70,7 @@ class Names:
 
     def at(self, path: str) -> Clip | None:
         """The recording that is the file at this path."""
-        for clip, _ in self._by_stem.get(_Path.of(path).parts[-1], ()):
+        for clip in self._by_stem.get(_Path.of(path).parts[-1], ()):
             with suppress(OSError):
                 if clip.path == path or Path(clip.path).samefile(path):
                     return clip
@@ -105,28 +104,44 @@ class Names:
         candidates = [
             ((own.shared(path), own.suffix == path.suffix), clip)
             for path in paths
-            for clip, own in self._by_stem.get(path.parts[-1], ())
+            for clip in self._by_stem.get(path.parts[-1], ())
+            for own in [_Path.of(_known_part(clip))]
         ]
         best = max((likeness for likeness, _ in candidates), default=(0, False))
         clips = dict.fromkeys(clip for likeness, clip in candidates if likeness == best)
         return [Namesake(clip, best[0]) for clip in clips]
 
+    # An archive may have hundreds of thousands of recordings, and most searches name none.
     @cached_property
-    def _by_stem(self) -> dict[str, list[tuple[Clip, _Path]]]:
+    def _exact(self) -> dict[str, Clip]:
+        return {clip.name: clip for clip in self._clips}
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[Clip]]:
         by_stem = defaultdict(list)
         for clip in self._exact.values():
-            path = _Path.of(clip.path)
-            if not path.suffix and "." in path.parts[-1] and "." not in clip.name:
-                path = _Path.of(
-                    clip.path.rpartition(".")[0]
-                )  # A file of any extension may be given.
-            by_stem[path.parts[-1]].append((clip, path))
+            by_stem[fold(_stem(_known_part(clip).rpartition("/")[2]))].append(clip)
         return by_stem
 
     @cached_property
     def _folders(self) -> set[str]:
         """The names of the archive's subfolders."""
-        return {part for name in self._exact for part in _Path.of(name).parts[:-1]}
+        folders = {name.rpartition("/")[0] for name in self._exact}
+        return {part for folder in folders for part in fold(folder).split("/") if part}
+
+
+def _stem(name: str) -> str:
+    """A file's name, less any extension of audio."""
+    stem, dot, extension = name.rpartition(".")
+    return stem if stem and dot + extension.lower() in AUDIO_SUFFIXES else name
+
+
+def _known_part(clip: Clip) -> str:
+    """A clip's path, less an unknown extension, which a file that was given by itself may have."""
+    path = clip.path.replace("\\", "/")
+    name = path.rpartition("/")[2]
+    unknown = "." in name and "." not in clip.name and _stem(name) == name
+    return path.rpartition(".")[0] if unknown else path
 
 
 def _only(found: Sequence[Namesake], name: str, where: str | Path) -> Namesake:

@@ -1,10 +1,15 @@
 import pytest
 
-from qbe_py.annotations.labels import fold, read_labels
+from qbe_py.annotations.labels import LABELS, fold
+from qbe_py.corpora.labelling import read_labelling
 from qbe_py.errors import InputError
 from support.layouts import write_grid, write_text
 
 WORDS = [("talk", 1, 0.1, 0.3, "ŋá"), ("talk", 1, 0.5, 1.0, "two")]
+
+
+def read_labels(path, tier=None):
+    return read_labelling(path, tier).table.select(LABELS.names())
 
 
 def test_fold_ignores_case_composition_and_spacing_but_not_tone():

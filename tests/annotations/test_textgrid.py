@@ -30,7 +30,7 @@ Object class = "TextGrid"
 "IntervalTier" "words" -1 2.5 3
 -1 6.25e-05 "" 6.25e-05 3/2 "café ""x""" 1.4999999 2.5 "two
 lines"
-"TextTier" "tones" 0 2 1 time = 1.2 mark = "H"
+"TextTier" "tones" 0 2 1 time\u00a0=\u00a0120% mark = "H"
 "IntervalTier" "words" 0 2 1 1 1 "sp"'''
 SHORT_GRID = Grid(
     -1,
