@@ -1,0 +1,1 @@
+"""Synthetic speech, from the eSpeak NG library that espeakng-loader ships."""
