@@ -1,0 +1,1 @@
+"""Word times from sentence transcripts, and what they teach about a language's spelling."""
