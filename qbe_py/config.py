@@ -13,13 +13,14 @@ from qbe_py.corpora.rules import Rules
 from qbe_py.errors import InputError
 from qbe_py.search.system import System
 from qbe_py.settings import NAME, Name, choices, convert
+from qbe_py.spelling.options import SpellingOptions
 from qbe_py.tokenizers import own
 from qbe_py.tokenizers.base import Count
 from qbe_py.tokenizers.graph import Graph, ancestry, parse_own_graph
 
 Entries = dict[str, dict[str, Any]]
 
-RESERVED = ("manifests", "models", "streams", "detections", "rescored", "logs", "corpus")
+RESERVED = ("manifests", "models", "streams", "detections", "rescored", "logs", "corpus", "spelled")
 """Folders of an experiment's results, which no system may be named after."""
 
 _PACKAGE = Path(__file__).parent
@@ -41,6 +42,8 @@ class Experiment(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     overrides: Entries = {}
     """The same for systems."""
     shards: Count | None = None
+    spelling: SpellingOptions = SpellingOptions()
+    """With a `language`, the queries' terms are searched for by their spelling too."""
     scoring: dict[str, Any] = {}
     """Rules that differ from those of the corpus's layout."""
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from qbe_py.audio.clip import Clip
 from qbe_py.encoding.examples import Example
 from qbe_py.encoding.pipeline import ClipError, Encoded, Pipeline
@@ -55,16 +57,20 @@ def dump(
 
 
 def dump_examples(
-    pipeline: Pipeline, examples: Iterable[Example], name: str, out: Path, threads: int
+    pipeline: Pipeline, examples: Iterable[tuple[str, Example]], name: str, out: Path, threads: int
 ) -> None:
-    def encode(example: Example) -> tuple[Example, Encoded]:
-        return example, example.encode(pipeline, [name])[name]
+    """Write one tokenizer's file. Each example comes with the name that its clip is to have."""
+
+    def encode(named: tuple[str, Example]) -> tuple[Clip, float, Encoded]:
+        label, example = named
+        clip = replace(example.clip, name=label)
+        return clip, example.duration, example.encode(pipeline, [name])[name]
 
     pipeline.load([name])
     with (
         single_threaded_blas(),
         writing(out, name, pipeline.graph[name], pipeline.rates[name]) as writer,
     ):
-        for example, encoded in ordered_map(encode, examples, threads):
+        for clip, duration, encoded in ordered_map(encode, examples, threads):
             writer.append(*encoded)
-            writer.finish(example.clip, example.duration)
+            writer.finish(clip, duration)

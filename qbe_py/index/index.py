@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,8 +21,9 @@ from qbe_py.index.cache import cached_folder
 from qbe_py.index.catalog import CATALOG, is_index, model_paths, stream_paths
 from qbe_py.index.entries import Stamp
 from qbe_py.index.progress import Progress, reporter
+from qbe_py.index.queries import QueryEncoder
 from qbe_py.index.recipe import Choice
-from qbe_py.index.requests import Queries, Spec, encoded, files_in, requested
+from qbe_py.index.requests import Queries, Requests, Spec, files_in
 from qbe_py.index.results import Results
 from qbe_py.index.state import State, load_state
 from qbe_py.index.summary import Summary
@@ -30,8 +32,10 @@ from qbe_py.parallel import available_cores, refuse_after_fork, single_threaded_
 from qbe_py.search.archive import Archive
 from qbe_py.search.coarse import CoarseStream
 from qbe_py.search.searcher import Searcher, Top
+from qbe_py.spelling.options import SpellingOptions
 from qbe_py.store.models import load_model
 from qbe_py.store.recordings import Recordings
+from qbe_py.wordlists.words import Words
 
 _BATCH_CELLS = 1 << 27
 """Queries times archive frames in one pass, which bounds the memory that their hits take."""
@@ -117,20 +121,24 @@ class Index:
 
     def search(
         self,
-        queries: Queries,
+        queries: Queries = (),
         *,
+        text: str | Sequence[str] = (),
+        words: Words | None = None,
         top: Top = None,
         tier: str | None = None,
         only: str | Sequence[str] | None = None,
         exhaustive: bool = False,
         threads: int | None = None,
         on_fault: OnFault = None,
+        **spelling: Any,
     ) -> Results:
         """Each query's `top` best hits. By default ten, and any more that are marked YES.
 
-        `only` are patterns for the recordings, folders or speakers to search. An example that is
-        silent, too short or too long raises InputError, unless `on_fault` is there to be told of
-        it, and then the others are searched for.
+        `text` are typed terms, `words` name the entries of a wordlist, and `spelling` are the
+        fields of `SpellingOptions`. `only` are patterns for the recordings, folders or speakers to
+        search. An example or a spelling that cannot be used raises InputError, unless `on_fault`
+        is there to be told of it, and then the others are searched for.
         """
         refuse_after_fork()
         if top not in (None, "all") and not (isinstance(top, int) and top > 0):
@@ -138,7 +146,21 @@ class Index:
         threads = threads or available_cores()
         patterns = [only] if isinstance(only, str) else only
         regions = self._archive.whole(self.recordings.matching(patterns)) if patterns else None
-        requests = requested(queries, tier, self.channel, self.recordings, on_fault)
+        options = SpellingOptions.of(**spelling)
+        requests = Requests(self.recordings, self.channel, tier, bool(options.language), on_fault)
+        requests.add(queries, words)
+        requests.add_text(text)
+        wanted = requests.queries
+        options.warn_if_unused(wanted)
+        encoder = QueryEncoder(
+            self._archive,
+            self._settings,
+            self._pipeline,
+            options,
+            requests.in_memory,
+            threads,
+            on_fault,
+        )
         searcher = Searcher(self._archive, self._settings, threads)
         searched: list[Query] = []
         tables = []
@@ -146,22 +168,17 @@ class Index:
         with self._advising_repair(), single_threaded_blas():
             self._check_weights()
             coarse = None if exhaustive or top == "all" else self._coarse_stream
-            for first in range(0, len(requests), size):
-                batch = encoded(
-                    requests[first : first + size],
-                    self._pipeline,
-                    self._settings,
-                    threads,
-                    on_fault,
-                )
-                probes = [searcher.prepare(examples, regions) for _, examples in batch]
+            for first in range(0, len(wanted), size):
+                batch = encoder.encode(wanted[first : first + size])
+                probes = [searcher.prepare(encoded, regions) for _, encoded in batch]
                 hits = searcher.find(probes, top, coarse)
                 tables.append(searcher.report(hits, [query.name for query, _ in batch], top))
                 searched += [query for query, _ in batch]
         if not searched:
             raise InputError("there is no query that can be searched for")
         table = pl.concat(tables).drop("channel")
-        return Results(table, searched, self.recordings, self.check_unchanged, files_in(queries))
+        inputs = [*files_in(queries), *options.files()]
+        return Results(table, searched, self.recordings, self.check_unchanged, inputs)
 
     def stamp(self, name: str) -> Stamp:
         """The size and date that a recording's file had when it was indexed."""

@@ -1,5 +1,6 @@
-"""From a query's encoded examples to the probe that the search takes."""
+"""From an encoded query to the probe that the search takes."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -7,12 +8,17 @@ import numpy as np
 
 from qbe_py.audio.clip import Clip
 from qbe_py.matching.frames import Frames
+from qbe_py.matching.vectors import unit
 from qbe_py.search.archive import Archive
 from qbe_py.search.probe import Probe
 from qbe_py.search.system import System
-from qbe_py.search.templates import Matcher, Template
+from qbe_py.search.templates import Matcher, Template, blend
 from qbe_py.tokenizers.excerpt import at_rate
 
+log = logging.getLogger(__name__)
+
+_LEAST_LIKENESS = 0.22
+"""Of a spelling's frames to those of its spoken examples. For another word's it is about 0.15."""
 _MOST_CROPPED = 6
 """Each end of a query loses at most one frame in this many."""
 
@@ -20,23 +26,59 @@ _MOST_CROPPED = 6
 class EncodedExample(NamedTuple):
     clip: Clip
     frames: Mapping[str, Frames]
-    """Each stream's, at its own rate."""
+    """Each stream's, at its own rate or at the archive's."""
 
 
-def prepare(archive: Archive, examples: Sequence[EncodedExample], system: System) -> Probe:
-    """Average a term's examples, and note which places of the archive they were cut from."""
-    templates = [_template(example.frames, archive.rates, system.crop) for example in examples]
-    sources = [place for example in examples for place in archive.places_of(example.clip)]
-    return Probe(Matcher(archive, system).merged(templates), sources)
+class Spelled(NamedTuple):
+    spelling: str
+    template: Template
+    weight: float
+    """It counts as so many spoken examples."""
 
 
-def _template(frames: Mapping[str, Frames], rates: Mapping[str, float], crop: float) -> Template:
-    """All streams at the slowest one's rate, less `crop` seconds at each end."""
-    slowest = min(rates, key=rates.__getitem__)
-    count = len(frames[slowest])
-    edge = min(round(crop * rates[slowest]), count // _MOST_CROPPED)
+class EncodedQuery(NamedTuple):
+    examples: Sequence[EncodedExample]
+    spelled: Spelled | None = None
+    right: Sequence[EncodedExample] = ()
+    wrong: Sequence[EncodedExample] = ()
+
+
+def prepare(archive: Archive, query: EncodedQuery, system: System) -> Probe:
+    """Average all that a term is given by, and note which places of the archive that was from."""
+    examples, matcher = [*query.examples, *query.right], Matcher(archive, system)
+    sources = [place for e in (*examples, *query.wrong) for place in archive.places_of(e.clip)]
+    if not examples:
+        assert query.spelled
+        return Probe(query.spelled.template, sources)
+    template = matcher.merged([cropped(e.frames, archive, system.crop) for e in examples])
+    if query.spelled:
+        template = _with_spelling(template, len(examples), query.spelled, matcher, archive)
+    return Probe(template, sources)
+
+
+def cropped(frames: Mapping[str, Frames], archive: Archive, seconds: float) -> Template:
+    """All streams at the archive's rate, less so many seconds at each end."""
+    count = len(frames[min(archive.rates, key=archive.rates.__getitem__)])
+    edge = min(round(seconds * archive.rate), count // _MOST_CROPPED)
     kept = np.arange(edge, count - edge)
     return {
-        name: frames[name][at_rate(kept, rates[slowest], rate, len(frames[name]))]
-        for name, rate in rates.items()
+        name: own[kept if len(own) == count else at_rate(kept, archive.rate, rate, len(own))]
+        for name, rate in archive.rates.items()
+        for own in [frames[name]]
     }
+
+
+def _with_spelling(
+    spoken: Template, examples: int, spelled: Spelled, matcher: Matcher, archive: Archive
+) -> Template:
+    """The average of the two, unless they are different words, as a gloss and its word are."""
+    heard, read = matcher.warped(spoken, spoken), matcher.warped(spelled.template, spoken)
+    likeness = [
+        (unit(heard[name]) * unit(read[name])).sum(axis=1).mean()
+        for name, metric in archive.metrics.items()
+        if metric.distance == "cosine"
+    ]
+    if likeness and np.mean(likeness) < _LEAST_LIKENESS:
+        log.warning(f"'{spelled.spelling}' is not spelled as it sounds, so its sound alone is used")
+        return spoken
+    return blend([heard, read], np.array([examples, spelled.weight]), spoken)

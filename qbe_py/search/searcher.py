@@ -16,7 +16,7 @@ from qbe_py.search.feedback import Pool, combine_scores, fuse_feedback, relevanc
 from qbe_py.search.hits import Hits
 from qbe_py.search.normalisation import final_scores
 from qbe_py.search.places import Places
-from qbe_py.search.preparation import EncodedExample, prepare
+from qbe_py.search.preparation import EncodedQuery, prepare
 from qbe_py.search.probe import Probe
 from qbe_py.search.scanning import at_a_source, scan
 from qbe_py.search.system import System
@@ -37,9 +37,9 @@ class Searcher:
     system: System
     threads: int = 1
 
-    def prepare(self, examples: Sequence[EncodedExample], regions: Places | None = None) -> Probe:
+    def prepare(self, query: EncodedQuery, regions: Places | None = None) -> Probe:
         """Make one query ready to be searched for in `regions`, or else everywhere."""
-        return prepare(self.archive, examples, self.system)._replace(regions=regions)
+        return prepare(self.archive, query, self.system)._replace(regions=regions)
 
     def scan(self, probes: Sequence[Probe], best: int | None = None) -> Hits:
         """The first pass: every hit in the probes' regions, or each query's `best`."""

@@ -38,6 +38,8 @@ class System(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     skip: Annotated[int, msgspec.Meta(ge=1, le=100)] = 6
     prune: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 0.05
     """In `log_inner` streams, a query's posteriors under this share of their frame's top are 0."""
+    given: Literal["all", "spoken", "typed"] = "all"
+    """What of a query is used: its spoken examples, its spelling, or all that it has."""
     trim: bool = False
     """Whether queries lose the silence and noise around the word."""
     crop: Annotated[float, msgspec.Meta(ge=0)] = 0.0

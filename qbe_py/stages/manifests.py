@@ -19,7 +19,7 @@ from qbe_py.files import replacing
 def write(
     corpus: dict[str, Any], root: Path, split: str, part: str, out: Path, rules: Rules
 ) -> None:
-    """`part` is recordings, queries (which lists the recordings too), reference or phones."""
+    """`part` is recordings, queries (with the recordings), spellings, reference or phones."""
     found = parse_corpus(corpus).read(root, split)
     found = found._replace(reference=replace(found.reference, rules=rules))
     with replacing(out) as scratch:
@@ -52,6 +52,8 @@ def _contents(split: Split, part: str) -> bytes:
             return Manifest(split.manifest.recordings).json()
         case "queries":
             return split.manifest.json()
+        case "spellings":
+            return msgspec.json.encode(split.reference.terms)
         case "reference":
             return split.reference.json()
     rows = [] if split.phones is None else split.phones.select(LABELS.names()).rows()

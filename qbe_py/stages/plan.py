@@ -16,11 +16,12 @@ import msgspec
 from qbe_py.config import Config
 from qbe_py.errors import InputError
 from qbe_py.search.system import System
+from qbe_py.spelling.options import SpellingOptions
 from qbe_py.stages.sweeps import Candidate, candidates
 from qbe_py.tokenizers.base import Tokenizer
 from qbe_py.tokenizers.graph import Graph, ancestry, own_settings_of
 
-VERSIONS = {"tokenizers": 2, "detect": 1, "rescore": 1, "normalise": 1, "evaluate": 2}
+VERSIONS = {"tokenizers": 2, "spell": 1, "detect": 1, "rescore": 1, "normalise": 1, "evaluate": 2}
 
 
 class Site(NamedTuple):
@@ -129,7 +130,30 @@ class Plan:
 
     def examples(self, site: Site, system: System) -> list[str]:
         form = "trimmed" if system.trim else "queries"
-        return [site.path("streams", f"{name}/{form}.h5") for name in system.streams]
+        names = () if system.given == "typed" else system.streams
+        return [site.path("streams", f"{name}/{form}.h5") for name in names]
+
+    def spelling(self, experiment: str) -> SpellingOptions:
+        """Its files are found from the data root."""
+        return self.experiment(experiment).spelling.checked().under(self.config.root())
+
+    def spelling_files(self, experiment: str) -> list[str]:
+        from qbe_py.alignment.transcripts import transcript_files
+
+        options = self.spelling(experiment)
+        named = [path for path in options.files() if not path.is_dir()]
+        return sorted({*map(str, [*named, *transcript_files(options.transcript_paths())])})
+
+    def spelled(self, site: Site, system: System) -> list[str]:
+        """The file of the queries' spellings, if the system is to use them."""
+        language = self.spelling(site.experiment).language
+        if system.given == "typed" and not language:
+            raise InputError(
+                f"experiment {site.experiment}: a system with `given: typed` needs "
+                "`spelling: {language: CODE}`"
+            )
+        used = language and system.given != "spoken"
+        return [site.path("spelled", f"{_key(system.first_pass())}.h5")] if used else []
 
     def detections(
         self, site: Site, system: System, batch: int, archive: str | None = None

@@ -3,22 +3,19 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice, starmap
 from pathlib import Path
 
 import numpy as np
 
-from qbe_py.audio.clip import Clip
 from qbe_py.corpora.manifest import Manifest
 from qbe_py.search.archive import Archive
 from qbe_py.search.feedback import Pool
 from qbe_py.search.hits import Hits, load_hits, save_hits
-from qbe_py.search.preparation import EncodedExample
 from qbe_py.search.probe import Probe
 from qbe_py.search.searcher import Searcher
 from qbe_py.search.system import System
+from qbe_py.stages.queries import load_queries
 from qbe_py.stages.shards import by_tokenizer
-from qbe_py.store.streams import StreamFile
 
 log = logging.getLogger(__name__)
 
@@ -26,15 +23,16 @@ log = logging.getLogger(__name__)
 def detect(
     system: System,
     queries: Path,
-    examples: Sequence[Path],
     streams: Sequence[Path],
     batch: int,
     batches: int,
     out: Path,
     threads: int,
+    examples: Sequence[Path] = (),
+    spelled: Path | None = None,
 ) -> None:
     searcher = Searcher(_archive(streams), system, threads)
-    probes = probes_of(searcher, queries, examples, batch, batches)
+    probes = probes_of(searcher, queries, batch, batches, examples, spelled)
     recordings = len(searcher.archive.recordings)
     log.info(f"Searching {recordings} recordings for {len(probes)} queries")
     save_hits(out, searcher.scan(probes), recordings)
@@ -43,19 +41,20 @@ def detect(
 def rescore(
     system: System,
     queries: Path,
-    examples: Sequence[Path],
     streams: Sequence[Path],
     hits: Sequence[Path],
     batch: int,
     batches: int,
     out: Path,
     threads: int,
+    examples: Sequence[Path] = (),
+    spelled: Path | None = None,
     dev_streams: Sequence[Path] = (),
     dev_hits: Sequence[Path] = (),
 ) -> None:
     """`dev_hits` are these queries' hits in the dev recordings, where feedback looks too."""
     searcher = Searcher(_archive(streams), system, threads)
-    probes = probes_of(searcher, queries, examples, batch, batches)
+    probes = probes_of(searcher, queries, batch, batches, examples, spelled)
     others = [Pool(_archive(dev_streams), load_hits(dev_hits))] if dev_hits else []
     log.info(f"Rescoring the hits of {len(probes)} queries")
     found = searcher.rescore(probes, load_hits(hits), others)
@@ -93,16 +92,13 @@ def batch_rows(count: int, batch: int, batches: int) -> slice:
 
 
 def probes_of(
-    searcher: Searcher, queries: Path, examples: Sequence[Path], batch: int, batches: int
+    searcher: Searcher,
+    queries: Path,
+    batch: int,
+    batches: int,
+    examples: Sequence[Path] = (),
+    spelled: Path | None = None,
 ) -> list[Probe]:
-    """Prepare a batch of queries from the files that hold all queries' examples in order."""
-    files = {name: StreamFile(path) for name, [path] in by_tokenizer(examples).items()}
-    frames = {name: file.frames(0, file.offsets[-1]) for name, file in files.items()}
-
-    def example(number: int, clip: Clip) -> EncodedExample:
-        rows = {name: slice(*file.offsets[number : number + 2]) for name, file in files.items()}
-        return EncodedExample(clip, {name: frames[name][rows[name]] for name in files})
-
-    encoded = starmap(example, enumerate(files[searcher.system.streams[0]].clips))
-    by_query = [list(islice(encoded, len(q.examples))) for q in Manifest.load(queries).queries]
-    return [searcher.prepare(own) for own in by_query[batch_rows(len(by_query), batch, batches)]]
+    """Prepare a batch of queries from the files that hold all of them."""
+    encoded = load_queries(queries, examples, spelled)
+    return [searcher.prepare(own) for own in encoded[batch_rows(len(encoded), batch, batches)]]

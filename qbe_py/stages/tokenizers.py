@@ -16,7 +16,6 @@ import numpy as np
 from qbe_py.audio.clip import Clip
 from qbe_py.corpora.manifest import Manifest
 from qbe_py.encoding import dumping, training
-from qbe_py.encoding.examples import Example
 from qbe_py.encoding.pipeline import ClipError, Pipeline
 from qbe_py.encoding.windows import duration_of
 from qbe_py.errors import InputError
@@ -45,7 +44,7 @@ def train(
     skip_faults: bool = False,
 ) -> None:
     """Train the tokenizer or its numbered `part`, join its `parts`, or adopt a given model."""
-    pipeline = _pipeline(graph, models, streams)
+    pipeline = load_pipeline(graph, models, streams)
     tokenizer = pipeline.graph[name]
     if tokenizer.trained:
         model = load_model(Path(tokenizer.trained), tokenizer)
@@ -93,31 +92,12 @@ def dump(
     own = {clip: durations[clip] for clip, k in zip(durations, owner, strict=True) if k == shard}
     own = _encoded(own, streams)
     log.info(f"Encoding {len(own)} recordings, {sum(own.values()) / 60:.1f} minutes, with {name}")
-    pipeline = _pipeline(graph, models, streams)
+    pipeline = load_pipeline(graph, models, streams)
     for fault in dumping.dump(pipeline, own, {name: out}, threads, skip_faults).values():
         _skip(fault)
 
 
-def dump_queries(
-    name: str,
-    graph: Settings,
-    queries: Path,
-    trim: bool,
-    out: Path,
-    threads: int,
-    models: Sequence[Path] = (),
-) -> None:
-    """One clip for each example of each query, in order."""
-    clips = [clip for query in Manifest.load(queries).queries for clip in query.examples]
-    if not clips:
-        raise InputError(f"{queries}: the split has no queries")
-    log.info(f"Encoding {len(clips)} examples with {name}")
-    examples = (Example.read(clip) for clip in clips)
-    examples = (example.trimmed() if trim else example for example in examples)
-    dumping.dump_examples(_pipeline(graph, models, ()), examples, name, out, threads)
-
-
-def _pipeline(graph: Settings, models: Sequence[Path], streams: Sequence[Path]) -> Pipeline:
+def load_pipeline(graph: Settings, models: Sequence[Path], streams: Sequence[Path]) -> Pipeline:
     loaded = {path.stem: load_model(path) for path in models}
     return Pipeline(parse_own_graph(graph), loaded, by_tokenizer(streams))
 

@@ -1,41 +1,66 @@
 import numpy as np
 import pytest
+import soxr
 
-from qbe_py.audio.endpoints import speech_span
-
-RATE = 16000
-
-
-def syllables(*seconds):
-    """Tones and gaps in turn."""
-    tone = [
-        0.2 * np.sin(np.arange(int(s * RATE)) * 0.2) * (k % 2 == 0) for k, s in enumerate(seconds)
-    ]
-    return np.concatenate(tone)
+from qbe_py.audio.endpoints import find_utterances
+from support.takes import RATE, recorded, said
 
 
-def span(samples):
-    found = speech_span(samples.astype(np.float32), RATE)
-    return found.start / RATE, found.stop / RATE
+def spans(samples, rate=RATE):
+    return np.array([(one.start, one.stop) for one in find_utterances(samples, rate)]) / rate
 
 
-@pytest.mark.parametrize("noise", [0, 1e-4, 1e-2, 4e-2])
-@pytest.mark.parametrize("hum", [0, 0.02])
-def test_room_noise_is_cut_from_both_sides(noise, hum):
-    samples = np.pad(syllables(0.2, 0.12, 0.2), RATE)
-    samples += np.random.default_rng(0).normal(0, noise, len(samples))
+def close_to(times):
+    return pytest.approx(np.array(times), abs=0.07)
+
+
+@pytest.mark.parametrize("noise", [0, 1e-4, 4e-3])
+@pytest.mark.parametrize("hum", [0, 0.01])
+@pytest.mark.parametrize("margin", [0.2, 1])
+def test_room_noise_is_cut_from_both_sides(noise, hum, margin):
+    samples, times = recorded(margin, said("banana"), margin, noise=noise)
     samples += hum * np.sin(np.arange(len(samples)) * 2 * np.pi * 50 / RATE)
-    assert span(samples) == pytest.approx((1, 1.52), abs=0.04)
+    assert spans(samples) == close_to(times)
 
 
-def test_a_click_is_cut_and_a_second_word_is_kept():
-    samples = np.pad(syllables(0.3, 0.5, 0.3), RATE)
-    samples[3000:3010] = 0.9
-    assert span(samples) == pytest.approx((1, 2.1), abs=0.04)
+def test_a_gate_that_opens_on_room_noise_changes_nothing():
+    samples, times = recorded(1, said("banana"), 1)
+    assert spans(np.pad(samples, RATE // 2)) - 0.5 == close_to(times)
 
 
-@pytest.mark.parametrize(
-    "samples", [syllables(0.3), syllables(0.9), syllables(0.3, 0.1, 0.3), np.zeros(RATE)]
-)
-def test_what_has_no_margin_stays_whole(samples):
-    assert span(samples) == (0, len(samples) / RATE)
+def test_clicks_and_breath_are_cut():
+    #  click  click   breath   word   click
+    #  0.1    0.25    0.4-0.8  1.1    2.3
+    samples, times = recorded(1.1, said("banana"), 1.2)
+    rng = np.random.default_rng(1)
+    for at in (1600, 4000, 36800):
+        samples[at : at + 480] += rng.normal(size=480) * np.exp(-np.arange(480) / 120) * 0.5
+    samples[6400:12800] += rng.normal(0, 0.02, 6400) * np.hanning(6400)
+    assert spans(samples) == close_to(times)
+
+
+def test_consonants_beyond_a_closure_are_kept():
+    samples, times = recorded(1, said("stops"), 1, noise=5e-4)
+    assert spans(samples) == close_to(times)
+
+
+def test_each_word_between_pauses_is_an_utterance():
+    samples, times = recorded(1, said("banana"), 0.5, 0.4 * said("window"), 1, noise=5e-4)
+    assert spans(samples) == close_to(times)
+
+
+def test_a_faint_voice_far_off_is_left_out():
+    samples, times = recorded(1, said("banana"), 0.6, 0.05 * said("window"), 1, noise=1e-4)
+    assert spans(samples) == close_to(times[:1])
+
+
+@pytest.mark.parametrize("rate", [8000, 44100])
+def test_any_sample_rate_and_level_will_do(rate):
+    samples, times = recorded(1, said("banana"), 1)
+    assert spans(0.02 * soxr.resample(samples, RATE, rate), rate) == close_to(times)
+
+
+def test_what_has_no_margin_or_no_speech_stays_whole():
+    hiss = np.random.default_rng(0).normal(0, 0.1, RATE)
+    for samples in (said("banana"), said("kitchen")[:4000], np.zeros(RATE), hiss, np.ones(5)):
+        assert find_utterances(samples, RATE) == [slice(0, len(samples))]

@@ -95,7 +95,7 @@ def test_only_long_stretches_count_as_digital_silence():
 def test_a_span_is_encoded_as_it_is_in_its_recording(durations, tmp_path):
     pipeline, [_, recording, _] = trained(durations), durations
     dump(pipeline, durations, {"mfcc": tmp_path / "0.h5"}, 1)
-    example = Example.read(Clip("q", recording.path, 37.703, 38.299)).trimmed()
+    [example] = Example.read(Clip("q", recording.path, 37.703, 38.299)).takes(trim=True)
     in_place = StreamFile(tmp_path / "0.h5").frames(1 + 3770, 1 + 3830).dense()
     np.testing.assert_allclose(
         example.encode(pipeline, ["mfcc"])["mfcc"].frames.dense(), in_place, atol=1e-3

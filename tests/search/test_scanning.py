@@ -6,7 +6,7 @@ from qbe_py.matching.frames import Frames
 from qbe_py.search import blocks
 from qbe_py.search.archive import Archive
 from qbe_py.search.places import Place, Places
-from qbe_py.search.preparation import EncodedExample
+from qbe_py.search.preparation import EncodedExample, EncodedQuery
 from qbe_py.search.probe import Probe
 from qbe_py.search.searcher import Searcher
 from qbe_py.search.system import System
@@ -34,7 +34,7 @@ def detect(archive, probes, system, threads):
 
 def make_probes(archive, queries, system):
     searcher = Searcher(archive, system)
-    return [searcher.prepare([EncodedExample(*example) for example in own]) for own in queries]
+    return [searcher.prepare(EncodedQuery([EncodedExample(*e) for e in own])) for own in queries]
 
 
 @pytest.mark.parametrize("dtw", ["slope", "window", "segmental"])

@@ -192,10 +192,25 @@ def trims(w):
 
 
 @plainly
+def spelling_inputs(w):
+    return {
+        **index_inputs(w),
+        "queries": site(w).manifest("queries"),
+        "spellings": site(w).manifest("spellings"),
+        "outside": plan.spelling_files(w.experiment),
+    }
+
+
+def spelling_options(w):
+    return as_json(plan.spelling(w.experiment))
+
+
+@plainly
 def detection_inputs(w):
     return {
         "queries": site(w).manifest("queries"),
         "examples": plan.examples(site(w), system(w)),
+        "spelled": plan.spelled(site(w), system(w)),
         "streams": plan.streams(Site(w.experiment, w.archive), system(w).streams, w.shard),
     }
 
@@ -206,6 +221,7 @@ def rescoring_inputs(w):
     return {
         "queries": site(w).manifest("queries"),
         "examples": plan.examples(site(w), system(w)),
+        "spelled": plan.spelled(site(w), system(w)),
         "streams": plan.streams(site(w), system(w).streams),
         "hits": plan.detections(site(w), system(w), w.batch),
         "dev_streams": plan.streams(dev, system(w).streams) if dev else [],

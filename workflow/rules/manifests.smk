@@ -25,7 +25,7 @@ rule manifest:
     log:
         "results/{experiment}/logs/manifest/{split}.{part}.log",
     wildcard_constraints:
-        part="recordings|queries|reference|phones",
+        part="recordings|queries|spellings|reference|phones",
     conda:
         ENVIRONMENT
     threads: 1

@@ -19,7 +19,8 @@ rule detect:
     shell:
         "python -P -m qbe_py.stages stages.search.detect --system {params.system:q}"
         " --batches {params.batches:q} --batch {wildcards.batch}"
-        " --queries {input.queries:q} --examples {input.examples:q} --streams {input.streams:q}"
+        " --queries {input.queries:q} --examples {input.examples:q} --spelled {input.spelled:q}"
+        " --streams {input.streams:q}"
         " --threads {threads} --out {output:q} > {log:q} 2>&1"
 
 
@@ -44,7 +45,8 @@ rule feedback:
     shell:
         "python -P -m qbe_py.stages stages.search.rescore --system {params.system:q}"
         " --batches {params.batches:q} --batch {wildcards.batch}"
-        " --queries {input.queries:q} --examples {input.examples:q} --streams {input.streams:q}"
+        " --queries {input.queries:q} --examples {input.examples:q} --spelled {input.spelled:q}"
+        " --streams {input.streams:q}"
         " --hits {input.hits:q} --dev_streams {input.dev_streams:q}"
         " --dev_hits {input.dev_hits:q} --threads {threads} --out {output:q} > {log:q} 2>&1"
 

@@ -46,6 +46,6 @@ rule dump_queries:
         versions=graph_versions,
         trim=trims,
     shell:
-        "python -P -m qbe_py.stages stages.tokenizers.dump_queries --name {wildcards.tokenizer}"
+        "python -P -m qbe_py.stages stages.queries.dump --name {wildcards.tokenizer}"
         " --graph {params.graph:q} --trim {params.trim:q} --queries {input.queries:q}"
         " --models {input.models:q} --threads {threads} --out {output:q} > {log:q} 2>&1"

@@ -83,9 +83,43 @@ $defs:
         - {type: integer, minimum: 1}
         - {type: 'null'}
         default: null
+      spelling:
+        $ref: '#/$defs/SpellingOptions'
+        default:
+          language: null
+          respellings: null
+          transcripts: []
+          transcript_tier: null
       scoring:
         anyOf:
         - {$ref: '#/$defs/Rules'}
+    additionalProperties: false
+  SpellingOptions:
+    type: object
+    properties:
+      language:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+      respellings:
+        anyOf:
+        - {type: string}
+        - type: object
+          additionalProperties: {type: string}
+        - {type: 'null'}
+        default: null
+      transcripts:
+        anyOf:
+        - {type: string}
+        - type: array
+          items: {type: string}
+        default: []
+      transcript_tier:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
     additionalProperties: false
   Rules:
     description: What is left out is the protocol's own.
@@ -150,6 +184,9 @@ $defs:
       band: {type: number, minimum: 0, maximum: 1, default: 0.3333333333333333}
       skip: {type: integer, minimum: 1, maximum: 100, default: 6}
       prune: {type: number, minimum: 0, exclusiveMaximum: 1, default: 0.05}
+      given:
+        enum: [all, spoken, typed]
+        default: all
       trim: {type: boolean, default: false}
       crop: {type: number, minimum: 0, default: 0.0}
       hits:

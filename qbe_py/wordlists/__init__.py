@@ -1,0 +1,1 @@
+"""Wordlists: many words in one recording, with pauses between them."""
