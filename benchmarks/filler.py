@@ -18,7 +18,7 @@ from qbe_py.index.encoding import SHARD_SECONDS
 from qbe_py.index.entries import Entry, entries_of
 from qbe_py.index.shards import Shards, stored_in
 from qbe_py.index.state import load_state
-from qbe_py.index.upkeep import PACKED_SECONDS, keep_up
+from qbe_py.index.upkeep import PACKED_SECONDS, write_coarse_streams
 from qbe_py.matching.frames import Frames
 from qbe_py.parallel import available_cores
 from qbe_py.store.container import creating
@@ -50,9 +50,8 @@ def grow(source: Path, folder: Path, hours: float) -> None:
     for shard, entries in filler.items():
         recordings += stored_in({shard: len(entries)}, entries)
     state.pin.release()
-    keep_up(
-        shards, shards.commit(catalog, recordings), recordings, available_cores(), lambda *_: None
-    )
+    catalog = shards.commit(catalog, recordings)
+    write_coarse_streams(folder, catalog, 3600 * hours, available_cores())
 
 
 def _write(real: Mapping[str, Path], paths: Mapping[str, Path], numbers: range) -> list[Entry]:

@@ -5,9 +5,9 @@ import logging
 from pathlib import Path
 
 from qbe_py.errors import InputError
-from qbe_py.index.builder import Channel
 from qbe_py.index.catalog import is_index
 from qbe_py.index.index import Index
+from qbe_py.index.options import Channel
 
 log = logging.getLogger(__name__)
 

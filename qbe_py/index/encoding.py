@@ -10,7 +10,7 @@ from qbe_py.encoding.pipeline import Pipeline
 from qbe_py.files import digest_of
 from qbe_py.index import draft
 from qbe_py.index.entries import Entry, Stamp
-from qbe_py.index.progress import Progress
+from qbe_py.index.options import Options
 from qbe_py.index.shards import Shards, Stored, stored_in
 from qbe_py.store.streams import StreamFile
 
@@ -22,8 +22,7 @@ def encode(
     files: Sequence[Entry],
     pipeline: Pipeline,
     shards: Shards,
-    threads: int,
-    progress: Progress,
+    options: Options,
     on_fault: Callable[[Clip, str], object],
 ) -> list[Stored]:
     """The files that could be encoded. `on_fault` is told of the others."""
@@ -32,7 +31,7 @@ def encode(
     def advance(seconds: float) -> None:
         nonlocal done_minutes
         done_minutes += seconds / 60
-        progress("Indexing", done_minutes, total_minutes + 1e-6)
+        options.progress("Indexing", done_minutes, total_minutes + 1e-6)
 
     pipeline.load(shards.streams if files else ())
     encoded: list[Stored] = []
@@ -42,7 +41,9 @@ def encode(
         by_clip = {file.clip: file for file in _with_digests(batch, on_fault)}
         shard = shards.new_number()
         paths, durations = shards.paths(shard), {c: file.duration for c, file in by_clip.items()}
-        for clip, message in dump(pipeline, durations, paths, threads, True, advance).items():
+        for clip, message in dump(
+            pipeline, durations, paths, options.threads, True, advance
+        ).items():
             on_fault(clip, message)
         written = StreamFile(next(iter(paths.values())))
         entries = [
@@ -53,7 +54,8 @@ def encode(
             draft.add_shard(shards.folder, shard, entries)
             encoded += stored_in({shard: len(entries)}, entries)
     if files:
-        progress("Indexing", total_minutes + 1e-6, total_minutes + 1e-6)
+        options.progress("Indexing", total_minutes + 1e-6, total_minutes + 1e-6)
+    shards.add(encoded)
     return encoded
 
 

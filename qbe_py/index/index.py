@@ -16,10 +16,11 @@ from qbe_py.encoding.pipeline import Pipeline
 from qbe_py.errors import DamageError, InputError
 from qbe_py.faults import OnFault
 from qbe_py.files import digest_of
-from qbe_py.index.builder import Channel, Options, update, update_in_place
+from qbe_py.index.builder import update, update_in_place
 from qbe_py.index.cache import cached_folder
 from qbe_py.index.catalog import CATALOG, is_index, model_paths, stream_paths
 from qbe_py.index.entries import Stamp
+from qbe_py.index.options import Channel, Options, channel_number
 from qbe_py.index.progress import Progress, reporter
 from qbe_py.index.queries import QueryEncoder
 from qbe_py.index.recipe import Choice
@@ -90,7 +91,7 @@ class Index:
         if channel not in (None, "mixed") and not (isinstance(channel, int) and channel > 0):
             raise InputError(f"`channel` is {channel!r}, and not a positive number or 'mixed'")
         choice = Choice(system, _path(config))
-        folder = _path(path) or cached_folder(Path(audio), choice, _number(channel))
+        folder = _path(path) or cached_folder(Path(audio), choice, channel_number(channel))
         is_own_folder = Path(audio) == folder and is_index(folder)
         with reporter(progress) as tell:
             options = Options(choice, channel, prune, threads or available_cores(), tell)
@@ -113,7 +114,7 @@ class Index:
         channel: Channel = None,
     ) -> "Index | None":
         """The index that the cache has of these recordings, as it stands, if it can be opened."""
-        folder = cached_folder(Path(audio), Choice(system, _path(config)), _number(channel))
+        folder = cached_folder(Path(audio), Choice(system, _path(config)), channel_number(channel))
         try:
             return cls(folder, system, config)
         except InputError:
@@ -238,7 +239,3 @@ def _finished_state(folder: Path) -> State:
 
 def _path(given: Spec | None) -> Path | None:
     return None if given is None else Path(given)
-
-
-def _number(channel: Channel) -> int | None:
-    return None if channel == "mixed" else channel

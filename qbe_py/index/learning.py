@@ -9,7 +9,7 @@ from qbe_py.encoding.training import train
 from qbe_py.errors import InputError
 from qbe_py.index.changes import Changes
 from qbe_py.index.entries import Entry
-from qbe_py.index.progress import Progress
+from qbe_py.index.options import Options
 from qbe_py.store.models import load_model, save_model
 from qbe_py.tokenizers.graph import Graph
 
@@ -41,8 +41,7 @@ def learn(
     graph: Graph,
     durations: Mapping[Clip, float],
     paths: Mapping[str, Path],
-    threads: int,
-    progress: Progress,
+    options: Options,
     on_fault: Callable[[Clip, str], object],
 ) -> Pipeline:
     """Train the models and save them at `paths`. `on_fault` is told of any damaged recording."""
@@ -56,13 +55,15 @@ def learn(
 
         def tell(share: float, shown: bool = name == slowest) -> None:
             if shown:
-                progress("Adapting", share, 1)
+                options.progress("Adapting", share, 1)
 
         while name not in pipeline.models:
             if not usable:
                 raise InputError("none of the recordings could be read")
             try:
-                pipeline.models[name] = train(pipeline, name, usable, threads, progress=tell)
+                pipeline.models[name] = train(
+                    pipeline, name, usable, options.threads, progress=tell
+                )
             except ClipError as error:
                 on_fault(error.clip, str(error))
                 del usable[error.clip]

@@ -1,10 +1,9 @@
 """The shards of an index: writing them, committing a state made of them, and deleting the rest."""
 
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,24 +42,28 @@ class Shards:
 
     def __init__(self, folder: Path, streams: Sequence[str]) -> None:
         self.folder, self.streams = folder, streams
-        used = [path.stem for pattern in _NUMBERED for path in folder.glob(pattern)]
-        self._numbers = count(max((int(stem) for stem in used if stem.isdecimal()), default=-1) + 1)
+        self.sizes: dict[int, int] = {}
+        """How many recordings each shard holds."""
+        stems = [path.stem for pattern in _NUMBERED for path in folder.glob(pattern)]
+        self._last_number = max((int(stem) for stem in stems if stem.isdecimal()), default=-1)
 
     def new_number(self) -> int:
-        """A number for a shard, a table or a set of models, that no file has."""
-        return next(self._numbers)
+        """A number for a shard, a table or a set of models, that none has had."""
+        self._last_number += 1
+        return self._last_number
 
-    def reserve(self, numbers: Iterable[int]) -> None:
-        """Never give out these numbers, whose files may be missing."""
-        self._numbers = count(max(self.new_number(), max(numbers, default=-1) + 1))
+    def add(self, recordings: Iterable[Stored]) -> None:
+        """Take note of whole shards."""
+        self.sizes |= Counter(slot.shard for _, slot in recordings)
+        self._last_number = max([self._last_number, *self.sizes])
 
     def paths(self, shard: int) -> dict[str, Path]:
         return stream_paths(self.folder, self.streams, shard)
 
-    def check(self, shard: int, size: int) -> None:
-        """Raise InputError if a shard's files are missing or cut short."""
+    def check(self, shard: int) -> None:
+        """Raise DamageError if a shard's files are missing or cut short."""
         for path in self.paths(shard).values():
-            StreamFile(path).require_clips(size)
+            StreamFile(path).require_clips(self.sizes[shard])
 
     def copied(self, recordings: Sequence[Stored]) -> list[Stored]:
         """The same recordings, together in a new shard."""
@@ -70,12 +73,12 @@ class Shards:
             copy_clips([(sources[slot.shard], slot.position) for _, slot in recordings], target)
         return stored_in({shard: len(recordings)}, (entry for entry, _ in recordings))
 
-    def tidied(self, recordings: Iterable[Stored], sizes: Mapping[int, int]) -> list[Stored]:
+    def tidied(self, recordings: Iterable[Stored]) -> list[Stored]:
         """The recordings in shards that hold just them. Any other shard is written anew."""
         tidy = []
         for shard, own in sorted(by_shard(recordings).items()):
             own.sort(key=lambda stored: stored.slot)
-            is_whole = [slot.position for _, slot in own] == list(range(sizes[shard]))
+            is_whole = [slot.position for _, slot in own] == list(range(self.sizes[shard]))
             tidy += own if is_whole else self.copied(own)
         return tidy
 

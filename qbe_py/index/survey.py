@@ -35,7 +35,7 @@ class Survey(NamedTuple):
     files: list[Entry]
     """Those that can be used. One that is like no known recording has no digest yet."""
     faults: dict[str, str]
-    """The message for each that cannot, by its path."""
+    """The message for each file or folder that cannot, by its path."""
     absent: dict[str, Absence]
     """For each known recording that is neither, by its path."""
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from qbe_py.errors import DamageError
 from qbe_py.index.catalog import Catalog, coarse_path, stream_paths
-from qbe_py.index.progress import Progress
+from qbe_py.index.options import Options
 from qbe_py.index.shards import Shards, Stored, by_shard
 from qbe_py.parallel import ordered_map
 from qbe_py.search import coarse
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def keep_up(
-    shards: Shards, catalog: Catalog, recordings: Sequence[Stored], threads: int, progress: Progress
+    shards: Shards, catalog: Catalog, recordings: Sequence[Stored], options: Options
 ) -> None:
     """Pack the small shards of a finished state, and make the coarse streams that it lacks.
 
@@ -32,13 +32,13 @@ def keep_up(
     held = by_shard(recordings)
     groups = _groups({shard: _seconds(own) for shard, own in held.items()})
     for done, group in enumerate(groups):
-        progress("Packing", done, len(groups))
+        options.progress("Packing", done, len(groups))
         held |= by_shard(shards.copied([stored for shard in group for stored in held.pop(shard)]))
         catalog = shards.commit(catalog, [stored for own in held.values() for stored in own])
         shards.sweep(catalog)
     if groups:
-        progress("Packing", len(groups), len(groups))
-    write_coarse_streams(shards.folder, catalog, _seconds(recordings), threads)
+        options.progress("Packing", len(groups), len(groups))
+    write_coarse_streams(shards.folder, catalog, _seconds(recordings), options.threads)
 
 
 def write_coarse_streams(folder: Path, catalog: Catalog, seconds: float, threads: int) -> None:

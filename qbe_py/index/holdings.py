@@ -1,0 +1,59 @@
+"""The streams that an index's folder has before an update, finished or in a draft."""
+
+import logging
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from qbe_py.errors import DamageError
+from qbe_py.index.draft import Draft, finished_shards
+from qbe_py.index.entries import Entry, entries_of
+from qbe_py.index.shards import Shards, Stored, stored_in
+from qbe_py.index.state import State
+
+log = logging.getLogger(__name__)
+
+
+class Holdings(NamedTuple):
+    """Recordings whose streams are sound, with absolute paths."""
+
+    indexed: list[Stored]
+    drafted: list[Stored]
+    """Those that an unfinished update encoded."""
+
+    def entries(self) -> list[Entry]:
+        return [entry for entry, _ in (*self.indexed, *self.drafted)]
+
+
+def read_holdings(shards: Shards, state: State | None, draft: Draft | None, root: Path) -> Holdings:
+    """`root` is where the recordings are now."""
+    indexed, drafted = list[Stored](), list[Stored]()
+    if state:
+        entries = [_located(entry, state.root, root) for entry in entries_of(state.column)]
+        indexed = stored_in(state.catalog.shards, entries)
+    for shard, entries in finished_shards(shards.folder).items() if draft else ():
+        drafted += stored_in({shard: len(entries)}, entries)
+    shards.add([*indexed, *drafted])
+    sound = {shard for shard in shards.sizes if _is_sound(shards, shard)}
+    return Holdings(*([s for s in own if s.slot.shard in sound] for own in (indexed, drafted)))
+
+
+def _located(entry: Entry, old_root: Path, new_root: Path) -> Entry:
+    """The entry with an absolute path, which follows the folder of recordings if it has moved."""
+    old = entry.clip_in(old_root)
+    # With a digest, a file that is in both places is found out to be a copy.
+    if old_root == new_root or (entry.digest and os.path.lexists(old.path)):
+        return replace(entry, clip=old)
+    new = entry.clip_in(new_root)
+    return replace(entry, clip=new if os.path.lexists(new.path) else old)
+
+
+def _is_sound(shards: Shards, shard: int) -> bool:
+    try:
+        shards.check(shard)
+    except DamageError as error:
+        log.warning(f"{error}. Its recordings are indexed again, if they are there")
+        return False
+    return True
