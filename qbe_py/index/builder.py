@@ -95,6 +95,7 @@ class _Update:
         _tell_of_kept(outcome.kept, files)
         faults = [*files.faults.values(), *drafter.faults.values()]
         summary = Summary(faults=faults, kept=len(outcome.kept), passed_over=found.passed_over)
+        summary.rebuilt = bool(self.finished and self.finished.models != outcome.models)
         summary.count(changes, [entry for entry, _ in outcome.files])
         return summary
 

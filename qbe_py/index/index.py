@@ -1,6 +1,7 @@
 """The Python API, which the commands and the server also call."""
 
 import os
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
@@ -51,9 +52,9 @@ class Index:
 
     def __init__(self, path: Spec, system: str | None = None, config: Spec | None = None) -> None:
         """Open an index. `system` may name another that searches the same streams."""
-        self.path = Path(path)
+        self.path, self._config = Path(path), _path(config)
         self._state = state = _finished_state(self.path)
-        choice, catalog = Choice(system, _path(config)), state.catalog
+        choice, catalog = Choice(system, self._config), state.catalog
         self._recipe, graph = choice.applied_to(catalog.recipe, self.path)
         self.system, self.channel, self.root = self._recipe.system_name, catalog.channel, state.root
         self._settings = replace(self._recipe.system, hits="all")
@@ -218,7 +219,9 @@ class Index:
         try:
             yield
         except DamageError as error:
-            raise InputError(f"{error}. `qbe index {self.root} {self.path}` repairs it") from None
+            config = ["--config", str(self._config)] if self._config else []
+            command = shlex.join(["qbe", "index", str(self.root), str(self.path), *config])
+            raise InputError(f"{error}. `{command}` repairs it") from None
 
 
 @lru_cache(1024)

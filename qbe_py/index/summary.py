@@ -24,6 +24,8 @@ class Summary:
     """Those that keep their streams though their files were not read."""
     passed_over: Counter[str] = field(default_factory=Counter)
     """The files that are not recordings, by extension."""
+    rebuilt: bool = False
+    """Whether those that were there already were encoded again."""
 
     def count(self, changes: Changes, indexed: Sequence[Entry]) -> None:
         """Count the files that have now been `indexed`, by what became of the index's own."""
@@ -54,6 +56,7 @@ class Summary:
             "could not be indexed": len(self.faults),
         }
         text = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+        text += ", all encoded afresh" if self.rebuilt else ""
         return text + (
             f". Passed over: {by_extension(self.passed_over)}" if self.passed_over else ""
         )

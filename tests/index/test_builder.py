@@ -7,6 +7,7 @@ import pytest
 import soundfile
 
 from qbe_py import Index, InputError
+from qbe_py.encoding import pipeline
 from qbe_py.index.summary import Summary
 from support.archives import copy_recordings
 
@@ -70,11 +71,6 @@ def test_an_index_moves_alone_or_with_its_recordings(audio, demo, tmp_path):
 
 
 def test_bad_files_are_named_and_the_rest_indexed(audio):
-    noise = np.random.default_rng(0).normal(0, 0.1, 80000)
-    soundfile.write(audio / "holed.flac", noise, 16000)
-    data = (audio / "holed.flac").read_bytes()
-    (audio / "holed.flac").write_bytes(data[:50000] + bytes(20000) + data[70000:])
-    (audio / "cut.flac").write_bytes(data[:9000])
     (audio / "empty.wav").touch()
     (audio / "text.mp3").write_text("not audio")
     (audio / "._x.wav").write_text("stray")
@@ -82,7 +78,21 @@ def test_bad_files_are_named_and_the_rest_indexed(audio):
         index = build(audio)
         assert len(index.recordings) == 8
         named = sorted(fault.split(":")[0].rpartition("/")[2] for fault in index.summary.faults)
-        assert named == ["cut.flac", "empty.wav", "holed.flac", "text.mp3"]
+        assert named == ["empty.wav", "text.mp3"]
+
+
+def test_a_file_that_fails_halfway_is_named_and_the_rest_indexed(audio, monkeypatch):
+    bad, read = sorted(audio.iterdir())[3], pipeline.read
+
+    def failing(clip):
+        if clip.path == str(bad):
+            raise InputError(f"{bad}: damaged")
+        return read(clip)
+
+    monkeypatch.setattr(pipeline, "read", failing)
+    for _ in range(2):  # First while adapting, and then while encoding.
+        index = build(audio)
+        assert (len(index.recordings), index.summary.faults) == (7, [f"{bad}: damaged"])
 
 
 def test_odd_names_and_one_stem_in_two_folders(audio):
