@@ -88,9 +88,10 @@ class Finder:
 
     def named(self, spec: str, where: str) -> Clip:
         """A file or `file@start-end`, not yet checked. A file that has such a name comes first."""
-        if clip := self.file(spec, where):
-            return replace(clip, start=0.0, end=None)
         span = _SPAN.fullmatch(spec)
+        whole = not span or isfile(self.folder / spec) or any(spec in a for a in self.archives)  # noqa: PTH113
+        if whole and (clip := self.file(spec, where)):
+            return replace(clip, start=0.0, end=None)
         name = span[1] if span else spec
         if span and (clip := self.file(name, where)):
             start, end = _clock(span[2]), _clock(span[3])

@@ -1,12 +1,12 @@
 """Matching the names in label files and tables to recordings."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from qbe_py.annotations.labels import fold
 from qbe_py.audio.clip import Clip
@@ -51,11 +51,21 @@ class _Path(NamedTuple):
         return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
-class Names:
-    """Finds a clip by its name, or by the end of its path in any case, less the extension."""
+@runtime_checkable
+class _Columns(Protocol):
+    """An index's recordings, which can give every path without making a clip of each."""
 
-    def __init__(self, clips: Iterable[Clip]) -> None:
-        self._clips = clips
+    def column(self, name: str) -> Sequence[str]: ...
+
+
+class Names:
+    """Finds a clip by its name, or by the end of its path in any case, less the extension.
+
+    An archive may have hundreds of thousands, so a mapping is looked through only when need be.
+    """
+
+    def __init__(self, clips: Iterable[Clip] | Mapping[str, Clip]) -> None:
+        self._exact = clips if isinstance(clips, Mapping) else {clip.name: clip for clip in clips}
 
     def __contains__(self, name: str) -> bool:
         return name in self._exact
@@ -70,7 +80,7 @@ class Names:
 
     def at(self, path: str) -> Clip | None:
         """The recording that is the file at this path."""
-        for clip in self._by_stem.get(_Path.of(path).parts[-1], ()):
+        for clip in self._candidates(_Path.of(path)):
             with suppress(OSError):
                 if clip.path == path or Path(clip.path).samefile(path):
                     return clip
@@ -101,26 +111,35 @@ class Names:
 
     def _nearest(self, paths: Sequence[_Path]) -> list[Namesake]:
         """The recordings that share most with a path. Its own extension settles a tie."""
-        candidates = [
-            ((own.shared(path), own.suffix == path.suffix), clip)
-            for path in paths
-            for clip in self._by_stem.get(path.parts[-1], ())
-            for own in [_Path.of(_known_part(clip))]
-        ]
+        candidates = []
+        for path in paths:
+            for clip in self._candidates(path):
+                own = _Path.of(_known_part(clip))
+                if shared := own.shared(path):
+                    candidates.append(((shared, own.suffix == path.suffix), clip))
         best = max((likeness for likeness, _ in candidates), default=(0, False))
         clips = dict.fromkeys(clip for likeness, clip in candidates if likeness == best)
         return [Namesake(clip, best[0]) for clip in clips]
 
-    # An archive may have hundreds of thousands of recordings, and most searches name none.
-    @cached_property
-    def _exact(self) -> dict[str, Clip]:
-        return {clip.name: clip for clip in self._clips}
+    def _candidates(self, path: _Path) -> list[Clip]:
+        """The recordings whose file has the path's stem, before any extension or none."""
+        stem = path.parts[-1]
+        keys = dict.fromkeys([stem, stem.rpartition(".")[0] or stem])
+        return [self._exact[name] for key in keys for name in self._by_stem.get(key, ())]
 
     @cached_property
-    def _by_stem(self) -> dict[str, list[Clip]]:
+    def _by_stem(self) -> dict[str, list[str]]:
+        clips = self._exact
+        paths = (
+            clips.column("path")
+            if isinstance(clips, _Columns)
+            else (c.path for c in clips.values())
+        )
         by_stem = defaultdict(list)
-        for clip in self._exact.values():
-            by_stem[fold(_stem(_known_part(clip).rpartition("/")[2]))].append(clip)
+        for name, path in zip(clips, paths, strict=True):
+            file = path.rpartition("/")[2]
+            stem = file.rpartition(".")[0] or file
+            by_stem[stem.lower() if stem.isascii() and " " not in stem else fold(stem)].append(name)
         return by_stem
 
     @cached_property

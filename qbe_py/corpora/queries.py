@@ -41,7 +41,7 @@ def parse_queries(
     `on_fault` is told of a bad row, interval or file, and the rest go on. An argument that names
     nothing is an error all the same, so that a slip of the keys does not wait for a search.
     """
-    names = Names(archive.values())
+    names = Names(archive)
     finder = Finder(Path(), [names], channel)
     clips: list[Clip] = []
     rows: list[Labelled] = []

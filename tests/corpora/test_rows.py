@@ -4,10 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from qbe_py.audio.clip import Query
+from qbe_py.audio.clip import Clip, Query
 from qbe_py.corpora.annotated import read_annotated
 from qbe_py.corpora.names import Names
+from qbe_py.corpora.queries import parse_queries
 from qbe_py.errors import InputError
+from qbe_py.store.recordings import Recordings
 from support.layouts import write_noise, write_text
 from support.queries import places, queries
 
@@ -41,6 +43,20 @@ def test_marks_find_their_recordings_wherever_the_folder_was(folder):
     assert not dog.spelling
     assert [str(fault)[:20] for fault in faults] == ["t.csv, line 4: 'dog'", "t.csv, line 6: 'dog'"]
     assert "day3/talk.wav" in str(faults[0])
+
+
+def test_an_index_is_not_unpacked_to_find_a_few_recordings(monkeypatch):
+    names = [f"day{n}/talk" if n < 3 else f"Song.{n}" for n in range(50)]
+    archive = Recordings.of([Clip(n, f"{Path.cwd()}/tapes/{n}.wav") for n in names], [9] * 50)
+    made, clip = set(), archive.clip
+    monkeypatch.setattr(archive, "clip", lambda number: made.add(number) or clip(number))
+    marks = table("term,file,mark", "a,/old/day2/TALK.wav@1-2,right", "a,song.7@1-2,wrong")
+    (query,) = parse_queries([str(marks)], archive=archive)
+    assert places(query.right + query.wrong) == [
+        ("tapes/day2/talk.wav", 1, 2),
+        ("tapes/Song.7.wav", 1, 2),
+    ]
+    assert made == {0, 1, 2, 7}
 
 
 def test_the_later_of_two_marks_holds():
