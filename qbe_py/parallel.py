@@ -11,8 +11,6 @@ from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from qbe_py.errors import InputError
-
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -89,19 +87,3 @@ class _BlasLimit:
 
 
 single_threaded_blas = _BlasLimit().held
-
-_searching_process: int | None = None
-
-
-def refuse_after_fork() -> None:
-    """Raise in a process that was forked from one that had searched.
-
-    OpenMP and polars start threads, which a fork does not copy, and would wait for them for ever.
-    """
-    global _searching_process
-    _searching_process = _searching_process or os.getpid()
-    if _searching_process != os.getpid():
-        raise InputError(
-            "cannot search in a process that was forked after a search. Use threads, or "
-            'multiprocessing.get_context("spawn")'
-        )

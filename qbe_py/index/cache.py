@@ -18,19 +18,22 @@ _SAMPLE = 20
 log = logging.getLogger(__name__)
 
 
-def cached_folder(audio: Path, choice: Choice, channel: int | None) -> Path:
-    """The folder that holds, or is to hold, the index of `audio`."""
+def cached_folder(audio: Path, choice: Choice, channel: int | None) -> tuple[Path, Choice]:
+    """The folder that holds, or is to hold, the index of `audio`, and the choice with its system.
+
+    Systems share indexes here, so an index's own system is whichever was last asked for.
+    """
     system = choice.system_name or DEFAULT_SYSTEM
     if found := _existing(audio, system, choice, channel):
-        return found
+        return found, choice.of_system(system)
     is_plain = not choice.system_name and not choice.own_changes(system)
     if is_plain and (light := _existing(audio, "light", choice, channel)):
         log.info(
             f"{audio} has been indexed with the system light, so that index is used. "
             "--system neural encodes it again, and finds more"
         )
-        return light
-    return _folders(audio, system, choice, channel)[0]
+        return light, choice.of_system("light")
+    return _folders(audio, system, choice, channel)[0], choice.of_system(system)
 
 
 def _existing(audio: Path, system: str, choice: Choice, channel: int | None) -> Path | None:

@@ -17,7 +17,7 @@ from qbe_py.encoding.pipeline import Pipeline
 from qbe_py.errors import DamageError, InputError
 from qbe_py.faults import OnFault
 from qbe_py.files import digest_of
-from qbe_py.index.builder import update, update_in_place
+from qbe_py.forks import refuse_after_fork
 from qbe_py.index.cache import cached_folder
 from qbe_py.index.catalog import CATALOG, is_index, model_paths, stream_paths
 from qbe_py.index.entries import Stamp
@@ -30,7 +30,7 @@ from qbe_py.index.results import Results
 from qbe_py.index.state import State, load_state
 from qbe_py.index.summary import Summary
 from qbe_py.index.upkeep import coarse_stream
-from qbe_py.parallel import available_cores, refuse_after_fork, single_threaded_blas
+from qbe_py.parallel import available_cores, single_threaded_blas
 from qbe_py.search.archive import Archive
 from qbe_py.search.coarse import CoarseStream
 from qbe_py.search.searcher import Searcher, Top
@@ -89,10 +89,13 @@ class Index:
         With no `path` the index is kept in the user's cache. Files that cannot be read are left
         out, and listed in `summary.faults`.
         """
+        from qbe_py.index.builder import update, update_in_place
+
         if channel not in (None, "mixed") and not (isinstance(channel, int) and channel > 0):
             raise InputError(f"`channel` is {channel!r}, and not a positive number or 'mixed'")
         choice = Choice(system, _path(config))
-        folder = _path(path) or cached_folder(Path(audio), choice, channel_number(channel))
+        if (folder := _path(path)) is None:
+            folder, choice = cached_folder(Path(audio), choice, channel_number(channel))
         is_own_folder = Path(audio) == folder and is_index(folder)
         with reporter(progress) as tell:
             options = Options(choice, channel, prune, threads or available_cores(), tell)
@@ -101,7 +104,7 @@ class Index:
                 if is_own_folder
                 else update(Path(audio), folder, options)
             )
-        index = cls(folder, config=config)
+        index = cls(folder, choice.system_name, config)
         index.summary = summary
         return index
 
@@ -115,9 +118,10 @@ class Index:
         channel: Channel = None,
     ) -> "Index | None":
         """The index that the cache has of these recordings, as it stands, if it can be opened."""
-        folder = cached_folder(Path(audio), Choice(system, _path(config)), channel_number(channel))
+        choice = Choice(system, _path(config))
+        folder, choice = cached_folder(Path(audio), choice, channel_number(channel))
         try:
-            return cls(folder, system, config)
+            return cls(folder, choice.system_name, config)
         except InputError:
             return None
 

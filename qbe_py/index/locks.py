@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
-import filelock
-
 from qbe_py.errors import InputError
 
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
@@ -22,6 +20,8 @@ class BusyError(InputError):
 @contextmanager
 def writing(folder: Path) -> Iterator[None]:
     """Be the only writer of an index."""
+    import filelock  # Slow to import, and a search has no need of it.
+
     folder.mkdir(parents=True, exist_ok=True)
     try:
         held = _acquire(folder)
@@ -33,6 +33,8 @@ def writing(folder: Path) -> Iterator[None]:
 
 def _acquire(folder: Path) -> AbstractContextManager[object]:
     """The system's lock or, on a file system with none, a file that names its owner."""
+    import filelock
+
     try:
         return filelock.FileLock(folder / ".qbe-lock").acquire(blocking=False)
     except OSError as error:

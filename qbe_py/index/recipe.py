@@ -1,5 +1,6 @@
 """How an index's streams were made, and which systems can search them."""
 
+import copy
 import json
 from pathlib import Path
 from typing import Any
@@ -54,6 +55,11 @@ class Choice:
         self.system_name, self.config_path = system, config
         self._shipped = Config.load()
         self._config = Config.load(config) if config else self._shipped
+
+    def of_system(self, name: str) -> "Choice":
+        choice = copy.copy(self)
+        choice.system_name = name
+        return choice
 
     def new_recipe(self) -> tuple[Recipe, Graph]:
         """For a new index. Refuses a system that lacks an outside model, or needs labels."""

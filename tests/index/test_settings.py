@@ -28,6 +28,8 @@ def test_new_search_settings_apply_at_once_and_encode_nothing(audio, demo, tmp_p
     uncropped = Index.build(audio, system="light", config=own)
     assert top_score(uncropped, demo) != top_score(first, demo)
     assert top_score(Index(first.path), demo) == top_score(first, demo)
+    Index.build(audio, system="plain", config=own)
+    assert Index.build(audio).system == "light"
     assert first.path == plain.path == uncropped.path and len(encoded) == 8
 
 
