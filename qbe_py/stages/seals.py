@@ -22,8 +22,9 @@ _ARTIFACTS = (
     "detections/**/*.h5",
     "rescored/**/*.h5",
     "*/*.tsv",
+    "*.tsv",
 )
-"""The files of an experiment that jobs read."""
+"""The sealed files in an experiment's folder. Its table lies beside that."""
 
 
 class Seal(msgspec.Struct):
@@ -51,8 +52,9 @@ def restamp(artifacts: Iterable[Path]) -> None:
 
 
 def damaged(experiment: Path) -> list[Path]:
-    """The artifacts in an experiment's folder that have changed since they were made."""
-    artifacts = (path for pattern in _ARTIFACTS for path in experiment.glob(pattern))
+    """An experiment's artifacts that have changed since they were made."""
+    artifacts = [path for pattern in _ARTIFACTS for path in experiment.glob(pattern)]
+    artifacts.append(experiment.with_name(f"{experiment.name}.tsv"))
     return sorted(path for path in artifacts if path.is_file() and not _whole(path))
 
 

@@ -137,6 +137,14 @@ def test_an_index_runs_its_tokenizer_only_for_a_config_that_names_it(built, demo
     assert found.splitlines()[1].split()[2] == best["recording"]
 
 
+def test_a_damaged_table_is_made_again(built):
+    table = built[0] / "results/trial.tsv"
+    whole = table.read_text()
+    table.write_text(whole[:20])
+    assert "results/trial.tsv is damaged" in run(built[0], "results/trial.tsv").stderr
+    assert table.read_text() == whole
+
+
 def test_an_edit_reruns_the_tokenizer_and_a_failure_shows_its_cause(built):
     folder, helper = built[0], built[0] / "lab/bands.py"
     helper.write_text(HELPER.replace("1e-4", "no_such_name"))
