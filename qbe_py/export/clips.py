@@ -47,7 +47,7 @@ def write_confirmed_clips(queries: Sequence[Query], out: Path, on_fault: OnFault
     """Writes every hit that is marked right, and last `clips.tsv`."""
     files = _cut_all({query.name: query.right for query in queries if query.right}, out, on_fault)
     confirmed = marks_table(Query(query.name, (), right=query.right) for query in queries)
-    write_table(confirmed.with_columns(files), out / LISTING)
+    write_table(confirmed.drop("mark", "spelling").with_columns(files), out / LISTING)
     return [out / file for file in (*files, LISTING) if file]
 
 

@@ -1,6 +1,5 @@
 """Queries as a marks table: a query table with the column `mark`, which `qbe search` reads."""
 
-import logging
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,9 +11,15 @@ from qbe_py.export.names import as_text
 from qbe_py.export.table import tsv_lines
 from qbe_py.files import replacing
 
-_SCHEMA = {"term": str, "file": str, "start": float, "end": float, "channel": int, "mark": str}
-
-log = logging.getLogger(__name__)
+_SCHEMA = {
+    "term": str,
+    "file": str,
+    "start": float,
+    "end": float,
+    "channel": int,
+    "mark": str,
+    "spelling": str,
+}
 
 
 def write_marks_table(queries: Sequence[Query], out: Path, format: str = "tsv") -> None:
@@ -37,15 +42,17 @@ def write_table(table: pl.DataFrame, out: Path, format: str = "tsv") -> None:
 
 
 def marks_table(queries: Iterable[Query]) -> pl.DataFrame:
-    """A row for each spelling, example and mark. Examples given as samples have no row."""
+    """A row for each spelling, example and mark. Examples given as samples have no row.
+
+    The column `spelling` is filled in only for a term that is spelled otherwise than it is named.
+    """
     rows: list[tuple[object, ...]] = []
     for query in queries:
-        if query.spelling == query.name:
-            rows.append((query.name, None, None, None, None, None))
-        elif query.spelling:
-            log.warning(f"A table cannot say that '{query.name}' is spelled '{query.spelling}'")
+        if query.spelling:
+            spelling = None if query.spelling == query.name else query.spelling
+            rows.append((query.name, None, None, None, None, None, spelling))
         for mark, clips in ((None, query.examples), ("right", query.right), ("wrong", query.wrong)):
-            rows += [(query.name, *_place(clip), mark) for clip in clips if clip.path]
+            rows += [(query.name, *_place(clip), mark, None) for clip in clips if clip.path]
     return pl.DataFrame(rows, _SCHEMA, orient="row")
 
 

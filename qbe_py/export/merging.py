@@ -39,7 +39,7 @@ class Merger:
             raise InputError(f"{source}: no confirmed hit is in a recording that it describes")
         self._extend(source, described, out)
         if others := len(self._not_among(described)):
-            log.info(f"{others:,} other recording(s) have confirmed hits too")
+            log.info(f"Other recordings with confirmed hits, which are left out: {others:,}")
         return [out]
 
     def into_folder(
@@ -64,10 +64,10 @@ class Merger:
                 self._extend(source, gaining[source], copy)
                 written.append(copy)
         if bare:
-            outcome = "each has a new one" if rest else "they are left out"
-            log.info(f"{len(bare):,} recording(s) have no annotation file there, so {outcome}")
+            outcome = "get a new one" if rest else "are left out"
+            log.info(f"Recordings with no annotation file, which {outcome}: {len(bare):,}")
         if idle := len(sources) - len(copies):
-            log.info(f"{idle:,} annotation file(s) gain no confirmed hit, and are not copied")
+            log.info(f"Annotation files with no confirmed hit, which are not copied: {idle:,}")
         return [*written, *self._write_new(new)]
 
     def as_new_files(self, out: Path, format: str) -> list[Path]:

@@ -19,7 +19,7 @@ _HIGHEST_RATE = 48000
 _MOST_GAIN = 30.0
 _WINDOW, _HOP, _FFT = 96, 80, 256
 """Samples. A 6 ms window gives the wide-band picture, with formants, that phoneticians read."""
-_MOST_COLUMNS = 3000
+_FEWEST_COLUMNS, _MOST_COLUMNS = 400, 3000
 _TOP_HZ = 6000
 _RANGE_DB = 50
 
@@ -49,7 +49,7 @@ def jpeg(samples: Floats, rate: int, quality: int = 75) -> bytes:
 
 def spectrogram(samples: Floats) -> np.typing.NDArray[np.uint8]:
     """(frequencies from the top down, frames) grey levels, darker where louder, of 16 kHz audio."""
-    hop = max(_HOP, math.ceil(len(samples) / _MOST_COLUMNS))
+    hop = max(min(_HOP, len(samples) // _FEWEST_COLUMNS), math.ceil(len(samples) / _MOST_COLUMNS))
     emphasised = np.pad(np.diff(samples), _WINDOW // 2)
     frames = sliding_window_view(emphasised, _WINDOW)[::hop] * np.hanning(_WINDOW)
     spectrum = np.abs(np.fft.rfft(frames, _FFT))[:, : _FFT * _TOP_HZ // RATE]

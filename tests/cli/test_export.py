@@ -32,7 +32,7 @@ def field(tmp_path, monkeypatch):
     first = write(tmp_path / "field/day1/talk.wav", sweep(4))
     second = write(tmp_path / "field/day2/talk.wav", -sweep(4))
     with closing(MarksFile(tmp_path / "field/qbe-marks.sqlite")) as marks:
-        odd, dog = marks.terms.add(ODD), marks.terms.add("dog", "dog")
+        odd, dog = marks.terms.add(ODD), marks.terms.add("dog", "dawg")
         marks.terms.add_example(odd, stored_example(Clip("said", str(first), 0, 0.4)))
         marks.hits.replace_unmarked(odd, [Hit(odd, place(marks, first, 3, 3.5))])
         marks.hits.mark(odd, place(marks, first, 0.5, 1), "right")
@@ -65,7 +65,7 @@ def test_an_eaf_gains_the_confirmed_hits_and_keeps_all_else(export):
     original = write_eaf(Path("field/day1/session.eaf"), "talk.wav")
     before = original.read_bytes()
     status, said = export(f"field --into {original} --out merged.eaf")
-    assert status == 0 and "1 other recording(s) have confirmed hits" in said
+    assert status == 0 and "Other recordings with confirmed hits, which are left out: 1" in said
     assert tiers(Path("merged.eaf")) == tiers(original) | DAY_1
     check_extends(Path("merged.eaf"), original)
     assert original.read_bytes() == before
@@ -153,7 +153,7 @@ def test_hits_in_a_recording_that_has_changed_are_not_exported(export):
 def test_a_table_holds_everything_and_exports_as_the_marks_file_does(export, table):
     assert export(f"field --out {table}")[0] == 0
     odd, dog = parse_queries([table])
-    assert (odd.name, len(odd.right), odd.wrong[0].start, dog.spelling) == (ODD, 1, 2, "dog")
+    assert (odd.name, len(odd.right), odd.wrong[0].start, dog.spelling) == (ODD, 1, 2, "dawg")
     assert soundfile.info(odd.examples[0].path).duration == 0.4
     assert export(f"{table} --out out.eaf")[0] == 0
     assert [added(f"out.eaf/{name}") for name in files("out.eaf")] == [DAY_1, DAY_2]

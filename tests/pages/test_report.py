@@ -56,7 +56,7 @@ def odd(tmp_path):
     recordings = {HOSTILE: Clip(HOSTILE, str(talk), channel=2), "gone": Clip("gone", "<b>.wav")}
     queries = [
         Query(HOSTILE, (Clip("word", str(word)),)),
-        Query("second", (Clip("span", str(word), 0.1, 0.4),), "second"),
+        Query("second", (Clip("span", str(word), 0.1, 0.4),), "segundo"),
         Query("none", (Clip("array", ""),)),
     ]
     hits = hit_table(
@@ -131,7 +131,7 @@ def test_the_saved_table_holds_examples_spellings_and_both_marks(window, odd, tm
         [(0.2, 0.6)],
     )
     assert (first.right[0].path, first.right[0].channel) == (str(tmp_path / 'ŋ "talk".wav'), 2)
-    assert (spans(second.examples), second.spelling) == ([(0.1, 0.4)], "second")
+    assert (spans(second.examples), second.spelling) == ([(0.1, 0.4)], "segundo")
 
 
 def test_marks_that_were_searched_with_can_be_heard_and_undone(window, search, tmp_path):
@@ -257,7 +257,7 @@ def test_a_refused_download_is_not_called_saved(chromium, search):
         press(page, "ys")
         assert "saved" not in page.locator("#toast").inner_text().lower()
         page.get_by_role("button", name="Not there?").click()
-        assert "\t1.000\t1.500\t\tright\n" in page.get_by_label("The marks table").input_value()
+        assert "\t1.000\t1.500\t\tright\t\n" in page.get_by_label("The marks table").input_value()
 
 
 def test_it_says_when_it_shows_only_the_best(search, monkeypatch, caplog):

@@ -9,10 +9,7 @@ import { ReportStore } from "./store.js";
 const TABLE_NAME = "marked-queries.tsv";
 const data = JSON.parse($("#data").textContent);
 const store = new ReportStore(data);
-const review = new Review(store, {
-  keys: { s: save },
-  onUpdate: () => ($("#term-note").textContent = review.term?.note ?? ""),
-});
+const review = new Review(store, { keys: { s: save } });
 
 function save() {
   const table = new Blob([store.table()], { type: "text/tab-separated-values" });

@@ -36,8 +36,8 @@ export class ReportStore {
       const hits = this.terms.flatMap((term) => term.hits);
       return { examples: [], hits: hits.filter((hit) => hit.mark === "right") };
     }
-    const { examples, hits } = this.terms.find((term) => term.id === id);
-    return { examples, hits: [...hits] };
+    const { examples, hits, note } = this.terms.find((term) => term.id === id);
+    return { examples, hits: [...hits], note };
   }
 
   async save(before, change) {
@@ -61,11 +61,11 @@ export class ReportStore {
   /** The marks table: each term's own lines, and then a line for each mark. */
   table() {
     const line = ({ term, source, start, end, channel, mark }) =>
-      [term, source, start.toFixed(3), end.toFixed(3), channel, mark].join("\t");
+      [term, source, start.toFixed(3), end.toFixed(3), channel, mark, ""].join("\t");
     const lines = this.terms.flatMap((term) => [
       ...term.lines,
       ...term.hits.filter((hit) => hit.mark).map(line),
     ]);
-    return ["term\tfile\tstart\tend\tchannel\tmark", ...lines, ""].join("\n");
+    return ["term\tfile\tstart\tend\tchannel\tmark\tspelling", ...lines, ""].join("\n");
   }
 }

@@ -2,7 +2,7 @@
 //
 // A store holds the data:
 //   terms               [{id, name, right, wrong, unmarked, searched}]
-//   load(id)            a promise of {examples, hits}, for a term or for ALL_CONFIRMED
+//   load(id)            a promise of {examples, hits, note}, for a term or for ALL_CONFIRMED
 //   save(hit, change)   a promise that {mark} or {start, end} is kept
 //   picture(hit)        the address of a spectrogram from `hit.from` to `hit.to`
 //   sound(hit)          a promise of {buffer, from}, for the player
@@ -33,6 +33,7 @@ export class Review {
   hits = [];
   /** Counts what makes a load that is under way out of date. */
   #epoch = 0;
+  #examplesShown = null;
 
   /** `page` may have `keys`, `open(hit)`, `removeExample(example)` and `onUpdate()`. */
   constructor(store, page) {
@@ -82,6 +83,7 @@ export class Review {
     if (identities(loaded.hits) !== identities(this.hits)) {
       return this.#take(this.shown, loaded, this.view, this.list.current?.hit);
     }
+    this.#showGiven(loaded);
     loaded.hits.forEach(({ mark, start, end }, index) => {
       Object.assign(this.hits[index], { mark, start, end });
     });
@@ -122,13 +124,21 @@ export class Review {
     this.#update();
   }
 
-  #take(id, { examples, hits }, view, place) {
-    Object.assign(this, { shown: id, hits });
+  #take(id, loaded, view, place) {
+    Object.assign(this, { shown: id, hits: loaded.hits });
     $("#review").hidden = id === null;
     $("#review").classList.toggle("several", id === ALL_CONFIRMED);
-    showExamples(examples, this);
+    this.#showGiven(loaded);
     this.#draw(id === ALL_CONFIRMED ? "right" : view, place);
     this.terms.setCurrent(id);
+  }
+
+  /** Draws the examples again only if they have changed, or a click on one could be lost. */
+  #showGiven({ examples, note = "" }) {
+    $("#term-note").textContent = note;
+    const described = JSON.stringify(examples);
+    if (described !== this.#examplesShown) showExamples(examples, this);
+    this.#examplesShown = described;
   }
 
   #draw(view, place) {
@@ -153,8 +163,8 @@ export class Review {
     this.page.onUpdate?.();
   }
 
-  #onSelect({ term, source, start, end }, next) {
-    this.#rememberPlace({ term, source, start, end });
+  #onSelect({ term, source, channel, start, end }, next) {
+    this.#rememberPlace({ term, source, channel, start, end });
     if (next && !next.fault) this.store.prefetch?.(next);
   }
 
