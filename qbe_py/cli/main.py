@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from qbe_py.errors import InputError
 
 COMMANDS = {
+    "serve": "search, listen and mark in a browser",
     "search": "find spoken queries in recordings",
     "export": "put confirmed hits into copies of your ELAN or Praat files, a table or clips",
     "index": "build or update the index of a folder of recordings",

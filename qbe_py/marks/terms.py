@@ -60,10 +60,10 @@ class Terms:
 
     def set_deleted(self, term: int, deleted: bool) -> None:
         with self._db.transaction():
+            if not (name := self._db.value("SELECT name FROM terms WHERE id = ?", term)):
+                raise InputError(f"{self._db.path}: has no term {term}")
             if not deleted:
-                self._require_free(
-                    self._db.value("SELECT name FROM terms WHERE id = ?", term), term
-                )
+                self._require_free(name, term)
             self._db.run("UPDATE terms SET deleted = ? WHERE id = ?", deleted, term)
 
     def examples(self, term: int) -> list[Example]:

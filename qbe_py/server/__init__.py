@@ -1,0 +1,1 @@
+"""The server of `qbe serve`. Its page is in `pages/app`."""
