@@ -10,8 +10,14 @@ def playwright():
 
 
 @pytest.fixture(scope="session")
-def chromium(playwright):
-    browser = browsers.chromium(playwright)
+def microphone(tmp_path_factory):
+    """Where a test can write the WAV file that Chromium's microphone is to hear."""
+    return tmp_path_factory.mktemp("microphone") / "said.wav"
+
+
+@pytest.fixture(scope="session")
+def chromium(playwright, microphone):
+    browser = browsers.chromium(playwright, microphone)
     yield browser
     browser.close()
 

@@ -17,6 +17,8 @@ QUIET_CHROMIUM = [
 QUIET_FIREFOX = {
     "app.normandy.enabled": False,
     "app.update.enabled": False,
+    "media.navigator.permission.disabled": True,
+    "media.navigator.streams.fake": True,
     "network.captive-portal-service.enabled": False,
     "network.connectivity-service.enabled": False,
     "network.dns.disabled": True,
@@ -25,12 +27,12 @@ QUIET_FIREFOX = {
 }
 
 
-def chromium(playwright, microphone=None):
+def chromium(playwright, microphone):
     """`microphone` is a WAV file that the browser hears, over and over."""
     if not (path := shutil.which("chromium")):
         pytest.skip("needs Chromium")
     fake = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
-    fake += [f"--use-file-for-fake-audio-capture={microphone}"] if microphone else []
+    fake += [f"--use-file-for-fake-audio-capture={microphone}"]
     return playwright.chromium.launch(executable_path=path, args=QUIET_CHROMIUM + fake)
 
 
