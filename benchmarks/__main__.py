@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from benchmarks import interfaces, large, models, scoring, search
+from benchmarks import exports, interfaces, large, models, scoring, search, serving
 from benchmarks.timing import Row, command, row
 from benchmarks.workspace import Workspace
 
@@ -33,6 +33,8 @@ USUAL = {
     "encode": models.encode,
     "score": score,
     "search-large": large.run,
+    "serve": serving.run,
+    "export": exports.run,
 }
 CASES = {
     **USUAL,
