@@ -73,4 +73,6 @@ def _write(real: Mapping[str, Path], paths: Mapping[str, Path], numbers: range) 
                 writer.append(Frames(values, None, frames.dimensions), np.zeros(length, bool))
                 writer.finish(clip, RECORDING_SECONDS)
             writer.close()
-    return [Entry(clip, RECORDING_SECONDS, size=0, modified_ns=0) for clip in clips]
+    return [
+        Entry(clip, RECORDING_SECONDS, size=0, modified_ns=0, digest=clip.name) for clip in clips
+    ]
