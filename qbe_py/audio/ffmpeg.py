@@ -102,7 +102,8 @@ class _Idle(NamedTuple):
 # The first seek in an MP3 scans its packets, and opening an M4A loads a table of them. Files in
 # which a seek was made stay open, so that reading hundreds of spans pays for that once.
 _idle: list[_Idle] = []
-_lock = threading.Lock()
+_lock = threading.RLock()
+"""The collector may end an abandoned read, which returns its file, while this is held."""
 
 
 def pieces(track: Track, start: float, rate: int) -> Generator[Piece, None, None]:
