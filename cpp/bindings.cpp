@@ -41,11 +41,9 @@ qbe::Frames to_frames(const FramesArgument& argument) {
     return frames;
   }
   frames.indices = data_if<uint16_t>(*indices);
-  require(frames.indices && frames.values && indices->size() == values.size(),
+  require(frames.indices && frames.values && indices->size() == values.size() &&
+              frames.width <= dimensions,
           "sparse frames need one uint16 index for each float32 value");
-  uint16_t top = 0;
-  for (py::ssize_t k = 0, n = values.size(); k < n; ++k) top = std::max(top, frames.indices[k]);
-  require(top < dimensions, "a sparse index is past the last dimension");
   return frames;
 }
 
@@ -93,9 +91,12 @@ std::vector<qbe::Span> to_queries(const Array<int64_t>& bounds, int64_t frames) 
   return queries;
 }
 
+// The array takes over the vector's memory, since a copy of millions of hits would be slow.
 template <class T>
-Array<T> to_array(const std::vector<T>& items) {
-  return Array<T>(static_cast<py::ssize_t>(items.size()), items.data());
+Array<T> to_array(std::vector<T> items) {
+  auto* kept = new std::vector<T>(std::move(items));
+  const py::capsule owner(kept, [](void* vector) { delete static_cast<std::vector<T>*>(vector); });
+  return Array<T>(static_cast<py::ssize_t>(kept->size()), kept->data(), owner);
 }
 
 // Lets Ctrl-C through, taking the GIL at most ten times a second.

@@ -5,56 +5,37 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <numeric>
 #include <stdexcept>
 #include <thread>
 
 #include "target.h"
 
-#if defined(__x86_64__)
-#include <cpuid.h>
-#endif
-
 namespace qbe {
 namespace {
 
-constexpr int kTaskRows = 2048;
+// A task's distances should stay in cache, but the more rows, the less often frames are transposed.
+// That costs most for posteriors.
+constexpr int kTaskRows = 384;
+constexpr int kPosteriorTaskRows = 1536;
 constexpr int kTaskColumns = 768;
 constexpr int kPieceFrames = 2048;
 constexpr int kScanRows = 32;
 constexpr int kScanCells = 46;
 
-#if defined(__x86_64__)
-// Older compilers' __builtin_cpu_supports does not know it. Asked once: a virtual machine traps it.
-bool has_avx_vnni() {
-  static const bool has = [] {
-    unsigned a, b, c, d;
-    return __get_cpuid_count(7, 1, &a, &b, &c, &d) && (a & 1 << 4);
-  }();
-  return has;
-}
-#endif
-
-std::vector<const Target*> usable_targets() {
-  std::vector<const Target*> usable;
-#if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vnni")) {
-    usable.push_back(&avx512::kTarget);
+void check_indices(const Frames& frames, Span span) {
+  if (!frames.indices) return;
+  uint16_t top = 0;
+  for (int64_t k = span.begin * frames.width; k < span.end * frames.width; ++k) {
+    top = std::max(top, frames.indices[k]);
   }
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    if (has_avx_vnni()) usable.push_back(&avxvnni::kTarget);
-    usable.push_back(&avx2::kTarget);
-  }
-#endif
-  usable.push_back(&portable::kTarget);
-  return usable;
+  if (top >= frames.dimensions)
+    throw std::invalid_argument("a sparse index is past the last dimension");
 }
 
-const Target& find_target(const std::string& name) {
-  for (const Target* target : usable_targets()) {
-    if (name == target->name) return *target;
-  }
-  throw std::invalid_argument("this processor cannot run the target '" + name + "'");
+Terms checked_terms(const std::vector<Stream>& streams, const Target& target) {
+  for (const Stream& stream : streams) check_indices(stream.queries, {0, stream.queries.count});
+  return make_terms(streams, target.sums);
 }
 
 std::vector<Piece> cut_pieces(const std::vector<Span>& spans, int longest_query,
@@ -114,39 +95,39 @@ void run_tasks(size_t tasks, const Execution& execution, MakeWorker make_worker,
 
 // Orders the tasks' hits by query, and keeps one hit a span unless peaks are wanted.
 std::vector<Hit> gather(const std::vector<std::vector<Hit>>& found, size_t queries, bool peaks) {
-  std::vector<std::vector<Hit>> by_query(queries);
+  std::vector<size_t> next(queries + 1);  // where each query's next hit goes
   for (const std::vector<Hit>& hits : found) {
-    for (const Hit& hit : hits) {
-      std::vector<Hit>& list = by_query[hit.query];
-      if (peaks || list.empty() || list.back().span != hit.span) {
-        list.push_back(hit);
-      } else if (hit.cost < list.back().cost) {
-        list.back() = hit;
-      }
+    for (const Hit& hit : hits) ++next[hit.query + 1];
+  }
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  std::vector<Hit> all(next.back());
+  for (const std::vector<Hit>& hits : found) {
+    for (const Hit& hit : hits) all[next[hit.query]++] = hit;
+  }
+  if (peaks) return all;
+  std::vector<Hit> best;
+  for (const Hit& hit : all) {
+    if (best.empty() || best.back().query != hit.query || best.back().span != hit.span) {
+      best.push_back(hit);
+    } else if (hit.cost < best.back().cost) {
+      best.back() = hit;
     }
   }
-  std::vector<Hit> all;
-  for (const std::vector<Hit>& hits : by_query) all.insert(all.end(), hits.begin(), hits.end());
-  return all;
+  return best;
 }
 
 }  // namespace
-
-std::vector<std::string> targets() {
-  std::vector<std::string> names;
-  for (const Target* target : usable_targets()) names.emplace_back(target->name);
-  return names;
-}
 
 std::vector<Hit> search(const std::vector<Stream>& streams, const std::vector<Span>& queries,
                         const std::vector<Span>& spans, const Options& options,
                         const Execution& execution) {
   const Target& target = find_target(execution.target);
-  const Terms terms = make_terms(streams);
+  const Terms terms = checked_terms(streams, target);
   const std::vector<Piece> pieces = cut_pieces(spans, longest(queries), options);
 
   std::vector<Task> tasks;
-  const auto groups = runs(queries, kTaskRows, &Span::length);
+  const int rows = terms.logs.empty() ? kTaskRows : kPosteriorTaskRows;
+  const auto groups = runs(queries, rows, &Span::length);
   for (const auto& batch : runs(pieces, kTaskColumns, &Piece::frames)) {
     for (const auto& group : groups) {
       tasks.push_back({static_cast<int>(group.data() - queries.data()), group, batch});
@@ -156,7 +137,15 @@ std::vector<Hit> search(const std::vector<Stream>& streams, const std::vector<Sp
   std::vector<std::vector<Hit>> found(tasks.size());
   run_tasks(
       tasks.size(), execution, [&] { return target.make_worker(terms); },
-      [&](Worker& worker, size_t t) { worker.search(tasks[t], options, found[t]); });
+      [&](Worker& worker, size_t t) {
+        // Each task checks its own frames, which spares a pass over the archive on one thread.
+        for (const Stream& stream : streams) {
+          for (const Piece& piece : tasks[t].pieces) {
+            check_indices(stream.archive, {piece.first, piece.first + piece.frames});
+          }
+        }
+        worker.search(tasks[t], options, found[t]);
+      });
   return gather(found, queries.size(), options.peaks);
 }
 
@@ -164,7 +153,7 @@ void scan(const Cells& cells, const Frames& frames, const std::vector<Span>& que
           const Execution& execution, float* out) {
   const Target& target = find_target(execution.target);
   const Stream stream{frames, {}, Distance::kCosine, 1, 0};
-  const ByteTerm term = byte_term(stream);
+  const ByteTerm term = byte_term(stream, target.sums);
   const auto groups = runs(queries, kScanRows, &Span::length);
   // Paths reach past a task's own cells, and that work is done twice. It is kept to an eighth.
   const int64_t owned = std::max(kScanCells, 16 * longest(queries) / kCellFrames);
@@ -181,7 +170,8 @@ void scan(const Cells& cells, const Frames& frames, const std::vector<Span>& que
 
 void distances(const std::vector<Stream>& streams, const std::string& name, float* out) {
   const Target& target = find_target(name);
-  const Terms terms = make_terms(streams);
+  const Terms terms = checked_terms(streams, target);
+  for (const Stream& stream : streams) check_indices(stream.archive, {0, stream.archive.count});
   target.make_worker(terms)->distances(static_cast<int>(streams[0].queries.count),
                                        static_cast<int>(streams[0].archive.count), out);
 }

@@ -17,9 +17,10 @@ struct Frames {
   int width = 0;
   int dimensions = 0;
 
-  // Calls visit(dimension, value) for each stored value of a frame.
+  // Calls visit(dimension, value) for each stored value of a frame. Only once this is inlined in
+  // a target's code can `visit` be, since that may use instructions which this may not.
   template <class Visit>
-  void each(int64_t frame, Visit visit) const {
+  [[gnu::always_inline]] void each(int64_t frame, Visit visit) const {
     const int64_t at = frame * width;
     const int n = width;
     if (indices) {

@@ -1,6 +1,6 @@
-// Compiled once for each instruction set. The set is switched on by a pragma after the standard
-// headers, not by a flag: the linker keeps one copy of each inline library function, and that copy
-// must run on every processor.
+// Compiled once for each instruction set. Its QBE_FEATURES are switched on by a pragma after the
+// standard headers, not by a flag: the linker keeps one copy of each inline library function, and
+// that copy must run on every processor.
 #include "target.h"
 
 #include <algorithm>
@@ -14,16 +14,6 @@
 #define QBE_TEXT(x) #x
 #define QBE_NAME(x) QBE_TEXT(x)
 #define QBE_PRAGMA(x) _Pragma(QBE_TEXT(x))
-
-#if defined(QBE_AVX512)
-#define QBE_FEATURES "avx2,fma,avx512f,avx512bw,avx512dq,avx512vl,avx512vnni"
-#elif defined(QBE_AVXVNNI)
-#define QBE_FEATURES "avx2,fma,avxvnni"
-#elif defined(QBE_AVX2)
-#define QBE_FEATURES "avx2,fma"
-#elif defined(QBE_DOTPROD) && !defined(__ARM_FEATURE_DOTPROD)  // Apple's compiler has it on
-#define QBE_FEATURES "arch=armv8.2-a+dotprod"
-#endif
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -62,7 +52,7 @@ std::vector<Step> warping_path(const float* matrix, int rows, int columns) {
 
 }  // namespace
 
-const Target kTarget{QBE_NAME(QBE_TARGET), make_worker, make_scanner, warping_path};
+const Target kTarget{QBE_NAME(QBE_TARGET), kSums, make_worker, make_scanner, warping_path};
 
 }  // namespace qbe::QBE_TARGET
 

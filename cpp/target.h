@@ -55,10 +55,14 @@ class Scanner {
 
 struct Target {
   const char* name;
+  Sums sums;
   std::unique_ptr<Worker> (*make_worker)(const Terms&);
   std::unique_ptr<Scanner> (*make_scanner)(const ByteTerm&, const Cells&);
   std::vector<Step> (*warping_path)(const float* matrix, int rows, int columns);
 };
+
+// Throws unless this processor runs it.
+const Target& find_target(const std::string& name);
 
 namespace portable {
 extern const Target kTarget;
@@ -69,10 +73,10 @@ extern const Target kTarget;
 namespace avxvnni {
 extern const Target kTarget;
 }
-namespace dotprod {
+namespace avx512 {
 extern const Target kTarget;
 }
-namespace avx512 {
+namespace dotprod {
 extern const Target kTarget;
 }
 

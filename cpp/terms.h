@@ -14,13 +14,11 @@ constexpr int kSpareRows = 8;
 // -weight * log of the product of some streams' inner products (Eq. 3): one log serves them all.
 struct LogTerm {
   struct Entry {
-    int32_t slot;
+    int32_t dimension;  // counted through all of the streams
     float value;
   };
   std::vector<const Stream*> streams;
-  // Each dimension that some query uses has a slot. By stream and dimension, or 0 for the others.
-  std::vector<std::vector<int32_t>> slot_of;
-  int32_t slots = 1;
+  std::vector<bool> used;       // by dimension: whether some query has a value there
   std::vector<Entry> entries;   // the queries' non-zero values, by frame and then by stream
   std::vector<int64_t> bounds;  // where each (frame, stream) begins in `entries`
 };
@@ -32,6 +30,14 @@ struct LinearTerm {
   std::vector<float> matrix;
   std::vector<float> offset;
 };
+
+// Processors without a dot product sum each half of a word in 16 bits, over a run of words. So that
+// no byte of the archive can overflow those sums, a query's frame is first scaled down until
+// neither the positive nor the negative values in one of them add up to more than kRunLimit. That
+// leaves about six bits of most frames, and moves a path's mean distance by about 0.0004.
+enum class Sums { k16Bits, k32Bits };
+constexpr int kRunWords = 8;
+constexpr int kRunLimit = 128;
 
 // The cosine distance of 8-bit frames, four dimensions to a word.
 struct ByteTerm {
@@ -49,7 +55,7 @@ struct Terms {
   std::vector<ByteTerm> bytes;
 };
 
-ByteTerm byte_term(const Stream& stream);
-Terms make_terms(const std::vector<Stream>& streams);
+ByteTerm byte_term(const Stream& stream, Sums sums);
+Terms make_terms(const std::vector<Stream>& streams, Sums sums);
 
 }  // namespace qbe

@@ -6,9 +6,19 @@
 #include "vector.h"
 
 // Dense products keep this block of sums in registers.
-constexpr int kTileVectors = 4;
-constexpr int kRowsAtOnce = kLanes == 16 ? 4 : 2;
+constexpr int kTileVectors = kRegisters / 8;
+constexpr int kRowsAtOnce = 4;
 static_assert(kRowsAtOnce <= kSpareRows);
+
+// Calls visit(row, vector) for each sum of the block. Unless it is unrolled, they go to memory.
+template <class Visit>
+[[gnu::always_inline]] inline void each_in_block(Visit visit) {
+#pragma GCC unroll 4
+  for (int row = 0; row < kRowsAtOnce; ++row) {
+#pragma GCC unroll 4
+    for (int vector = 0; vector < kTileVectors; ++vector) visit(row, vector);
+  }
+}
 
 // An odd number of cache lines in a row of distances spreads a column over all of the cache's sets.
 constexpr size_t row_stride(int columns) { return round_up(columns, 32) + 16; }

@@ -38,23 +38,14 @@ class LinearTile {
     for (int row = 0; row < out.rows; row += kRowsAtOnce) {
       const float* query = &term_.matrix[(out.first_row + row) * depth];
       Vec dot[kRowsAtOnce][kTileVectors];
-      for (int r = 0; r < kRowsAtOnce; ++r) {
-        for (Vec& d : dot[r]) d = splat(term_.offset[out.first_row + row + r]);
-      }
+      each_in_block(
+          [&](int r, int v) { dot[r][v] = splat(term_.offset[out.first_row + row + r]); });
       for (int k = 0; k < depth; ++k) {
-#pragma GCC unroll 4
-        for (int r = 0; r < kRowsAtOnce; ++r) {
-#pragma GCC unroll 8
-          for (int v = 0; v < kTileVectors; ++v) {
-            dot[r][v] += query[r * depth + k] * load(tile + k * kColumns + v * kLanes);
-          }
-        }
+        each_in_block([&](int r, int v) {
+          dot[r][v] += query[r * depth + k] * load(tile + k * kColumns + v * kLanes);
+        });
       }
-#pragma GCC unroll 4
-      for (int r = 0; r < kRowsAtOnce; ++r) {
-#pragma GCC unroll 8
-        for (int v = 0; v < kTileVectors; ++v) out.put(row + r, v, dot[r][v]);
-      }
+      each_in_block([&](int r, int v) { out.put(row + r, v, dot[r][v]); });
     }
   }
 

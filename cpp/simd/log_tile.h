@@ -11,43 +11,34 @@ class LogTile {
  public:
   static constexpr int kColumns = kVectors * kLanes;
 
-  explicit LogTile(const LogTerm& term) : term_(term) {
+  explicit LogTile(const LogTerm& term)
+      : term_(term), used_(static_cast<int>(std::count(term.used.begin(), term.used.end(), true))) {
     for (const Stream* stream : term.streams) floors_.push_back(stream->floor);
-    tile_.resize((term.slots + 1) * kStride);
-    rows_.resize(term.slots);
+    tile_.resize(kFirstRow + used_ * kStride);
+    for (const bool used : term.used) no_rows_.push_back(used ? kZeroRow : kUnreadRow);
   }
 
-  // The tile has a row for each dimension that both the queries and these frames use. All other
-  // dimensions share row 0, of zeros, which keeps the tile small enough to stay in cache.
   void load_frames(const int64_t* columns) {
     float* tile = tile_.data();
-    std::fill(rows_.begin(), rows_.end(), 0);
-    int32_t last = 0;
-    for (size_t s = 0; s < floors_.size(); ++s) {
-      const Frames archive = term_.streams[s]->archive;
-      const int32_t* slots = term_.slot_of[s].data();
-      int32_t* rows = rows_.data();
-      const bool dense = !archive.indices && archive.values;
-      const int32_t before = last;
-      // Unused dimensions go to slot 0, whose row nothing reads.
-      const auto give_row = [&](int k, float) {
-        int32_t& row = rows[slots[k]];
-        const bool fresh = row == 0;
-        last += fresh * kStride;
-        row += fresh * last;
-      };
-      for (int c = 0; c < (dense ? 1 : kColumns); ++c) archive.each(columns[c], give_row);
-      if (dense) {
+    rows_ = no_rows_;
+    int32_t* rows = rows_.data();
+    int32_t end = kFirstRow;
+    for (const Stream* stream : term_.streams) {
+      const Frames archive = stream->archive;
+      const int32_t begin = end;
+      end = give_rows(archive, columns, rows, begin);
+      if (archive.values && !archive.indices) {
         for (int c = 0; c < kColumns; c += kLanes) {
           transpose(archive.values, archive.width, columns + c,
-                    [=](int k, IVec values) { store(tile + rows[slots[k]] + c, (Vec)values); });
+                    [=](int k, IVec values) { store(tile + rows[k] + c, (Vec)values); });
         }
-        continue;
+      } else {
+        std::fill(tile + begin, tile + end, 0.0f);
+        for (int c = 0; c < kColumns; ++c) {
+          archive.each(columns[c], [=](int k, float value) { tile[rows[k] + c] = value; });
+        }
       }
-      std::fill(tile + before + kStride, tile + last + kStride, 0.0f);
-      for (int c = 0; c < kColumns; ++c) {
-        archive.each(columns[c], [=](int k, float value) { tile[rows[slots[k]] + c] = value; });
-      }
+      rows += archive.dimensions;
     }
   }
 
@@ -64,7 +55,7 @@ class LogTile {
       for (const float floor : floors_) {
         Vec dot[kVectors] = {};
         for (const LogTerm::Entry* end = entries + *++bound; entry != end; ++entry) {
-          const float* lanes = tile + rows[entry->slot];
+          const float* lanes = tile + rows[entry->dimension];
           for (int v = 0; v < kVectors; ++v) dot[v] += entry->value * load(lanes + v * kLanes);
         }
         for (int v = 0; v < kVectors; ++v) product[v] *= max(dot[v], splat(floor));
@@ -77,8 +68,32 @@ class LogTile {
   // A spare cache line keeps a column's values from all falling into a few of the cache's sets.
   static constexpr int kStride = kColumns + 16;
 
+  // Where rows begin in the tile. Dimensions that no query uses all go to one that is never read.
+  static constexpr int32_t kZeroRow = 0, kUnreadRow = kStride, kFirstRow = 2 * kStride;
+  static constexpr int kFewRows = 512;
+
+  // Gives rows from `end` on to one stream's dimensions that the queries use, and returns their
+  // end. Many queries use nearly all. It then pays to leave out those in which the frames have
+  // nothing, which keeps the tile in cache.
+  int32_t give_rows(const Frames archive, const int64_t* columns, int32_t* rows,
+                    int32_t end) const {
+    const auto give_row = [&](int k, float = 0) {
+      const bool fresh = rows[k] == kZeroRow;
+      rows[k] += fresh * end;
+      end += fresh * kStride;
+    };
+    if (archive.indices && used_ > kFewRows) {
+      for (int c = 0; c < kColumns; ++c) archive.each(columns[c], give_row);
+    } else {
+      for (int k = 0; k < archive.dimensions; ++k) give_row(k);
+    }
+    return end;
+  }
+
   const LogTerm& term_;
+  int used_;  // dimensions in which some query has a value
   Buffer<float> tile_;
-  std::vector<int32_t> rows_;  // where each slot's row begins in the tile
+  std::vector<int32_t> rows_;     // where each dimension's row begins in the tile
+  std::vector<int32_t> no_rows_;  // the same before any has been given one
   std::vector<float> floors_;
 };

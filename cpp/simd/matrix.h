@@ -29,5 +29,5 @@ struct Profile {
   int starts;  // those from which a path fits
 };
 
-// A mean must fall by this much to count as better, which is above float32's noise in a sum.
-inline float tolerance(float mean) { return 2e-6f * (1 + std::abs(mean)); }
+// A mean must fall by more than float32's noise in a sum to count as better.
+inline bool is_better(float mean, float than) { return than - mean > 2e-6f * (1 + std::abs(mean)); }

@@ -16,42 +16,78 @@ class SlopeDtw {
   const float* costs(const Matrix& d) { return sweep<false>(d).cost; }
 
  private:
+  // Rows that are climbed together, so that their paths stay in registers.
+  static constexpr int kRows = kRegisters / 8;
+
+  // A path from each of a vector of cells.
+  struct Paths {
+    Vec sum;
+    IVec end;
+  };
+
+  // A path from each cell of a row.
+  template <bool kWithEnds>
+  struct Row {
+    float* sums;
+    int32_t* ends;
+
+    Paths get(int j) const { return {load(sums + j), kWithEnds ? load(ends + j) : IVec{}}; }
+    void set(int j, Paths paths) const {
+      store(sums + j, paths.sum);
+      if (kWithEnds) store(ends + j, paths.end);
+    }
+  };
+
+  static Paths better(Paths a, Paths b) {
+    return {min(a.sum, b.sum), a.sum < b.sum ? a.end : b.end};
+  }
+  static Paths plus(Paths paths, Vec distance) { return {paths.sum + distance, paths.end}; }
+  template <int kBy>
+  static Paths later(Paths paths, Paths next) {
+    return {shift<kBy>(paths.sum, next.sum), shift<kBy>(paths.end, next.end)};
+  }
+
   template <bool kWithEnds>
   Profile sweep(const Matrix& d) {
-    const int frames = d.frames, width = round_up(frames, kLanes), size = width + kLanes;
-    float* sum = sums_.resize(3 * size);
-    float *sum1 = sum + size, *sum2 = sum1 + size;
-    int32_t* end = ends_.resize(3 * size);
-    int32_t *end1 = end + size, *end2 = end1 + size;
-    const Vec infinity = splat(kInfinity);
-    for (int j = 0; j < size; j += kLanes) {
-      const IVec frame = lane_numbers() + j;
-      store(sum + j, infinity);
-      store(sum1 + j, frame < frames ? load(d.row(d.rows - 1) + j) : infinity);
-      store(sum2 + j, frame <= frames ? Vec{} : infinity);
-      if constexpr (kWithEnds) store(end1 + j, frame + 1), store(end2 + j, frame);
-    }
-    for (int i = d.rows - 2; i >= 0; --i) {
-      const float *here = d.row(i), *next = d.row(i + 1), *ahead = d.row(std::max(i - 4, 0));
-      for (int j = 0; j < width; j += kLanes) {
-        __builtin_prefetch(ahead + j);
-        const Vec diagonal = load(sum1 + j + 1), skip = load(sum1 + j + 2);
-        const Vec stay = load(next + j) + load(sum2 + j + 1);
-        const Vec advance = min(skip, diagonal);
-        store(sum + j, load(here + j) + min(stay, advance));
-        if constexpr (kWithEnds) {
-          const IVec advance_end = skip < diagonal ? load(end1 + j + 2) : load(end1 + j + 1);
-          store(end + j, stay < advance ? load(end2 + j + 1) : advance_end);
-        }
-      }
-      sum2[width] = kInfinity;  // it may have been the zero that stands past the last row
-      std::swap(sum, sum2), std::swap(sum1, sum2);
-      std::swap(end, end2), std::swap(end1, end2);
-    }
+    const int width = round_up(d.frames, kLanes);
+    const Row<kWithEnds> best{sums_.resize(2 * width), ends_.resize(2 * width)};
+    const Row<kWithEnds> stays{best.sums + width, best.ends + width};
     for (int j = 0; j < width; j += kLanes) {
-      store(sum1 + j, load(sum1 + j) / static_cast<float>(d.rows));
+      const IVec frame = lane_numbers() + j;
+      const Paths last{frame < d.frames ? load(d.row(d.rows - 1) + j) : splat(kInfinity),
+                       frame + 1};
+      best.set(j, last);
+      stays.set(j, last);
     }
-    return {sum1, end1, frames - (d.rows + 1) / 2 + 1};
+    int i = d.rows - 2;
+    for (; i + 1 >= kRows; i -= kRows) climb<kRows>(d, i, best, stays);
+    for (; i >= 0; --i) climb<1>(d, i, best, stays);
+    for (int j = 0; j < width; j += kLanes) {
+      store(best.sums + j, load(best.sums + j) / static_cast<float>(d.rows));
+    }
+    return {best.sums, best.ends, d.frames - (d.rows + 1) / 2 + 1};
+  }
+
+  // Extends the paths through kCount rows, from row i up. `best` holds G of the row below, and
+  // `stays` the recurrence's last term.
+  template <int kCount, bool kWithEnds>
+  static void climb(const Matrix d, int i, Row<kWithEnds> best, Row<kWithEnds> stays) {
+    Paths right[kCount];  // below each row, the vector after this one
+    for (Paths& paths : right) paths = {splat(kInfinity), IVec{}};
+    for (int j = round_up(d.frames, kLanes) - kLanes; j >= 0; j -= kLanes) {
+      Paths below = best.get(j), stay = stays.get(j);
+#pragma GCC unroll 4
+      for (int r = 0; r < kCount; ++r) {
+        __builtin_prefetch(d.row(std::max(i - r - 4, 0)) + j);
+        const Vec here = load(d.row(i - r) + j);
+        const Paths diagonal = later<1>(below, right[r]), skip = later<2>(below, right[r]);
+        right[r] = below;
+        below = plus(better(stay, better(skip, diagonal)), here);
+        stay = plus(diagonal, here);
+      }
+      best.set(j, below);
+      stays.set(j, stay);
+    }
   }
 
   Buffer<float> sums_;

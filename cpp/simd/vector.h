@@ -10,6 +10,12 @@ constexpr int kLanes = 8;
 constexpr int kLanes = 4;
 #endif
 
+#if defined(QBE_AVX512) || defined(__aarch64__)
+constexpr int kRegisters = 32;
+#else
+constexpr int kRegisters = 16;
+#endif
+
 using Vec = float __attribute__((vector_size(4 * kLanes)));
 using IVec = int32_t __attribute__((vector_size(4 * kLanes)));
 
@@ -66,6 +72,24 @@ inline Vec exchange(Vec x, std::integer_sequence<int, kLane...>) {
   return shuffle<(kLane ^ kMask)...>(x, x);
 }
 
+// Lane k takes the value of lane k + kBy, and the last lanes take the first of `next`.
+template <int kBy>
+inline IVec shift(IVec x, IVec next) {
+#if defined(QBE_AVX512)
+  return (IVec)_mm512_maskz_alignr_epi32(0xffff, (__m512i)next, (__m512i)x, kBy);
+#elif defined(QBE_AVX2) || defined(QBE_AVXVNNI)
+  const __m256i middle = _mm256_permute2x128_si256((__m256i)x, (__m256i)next, 0x21);
+  return (IVec)_mm256_alignr_epi8(middle, (__m256i)x, 4 * kBy);
+#else
+  return shuffle<kBy, kBy + 1, kBy + 2, kBy + 3>(x, next);
+#endif
+}
+
+template <int kBy>
+inline Vec shift(Vec x, Vec next) {
+  return (Vec)shift<kBy>((IVec)x, (IVec)next);
+}
+
 template <int kHalf = kLanes / 2>
 inline float least(Vec x) {
   if constexpr (kHalf == 0) {
@@ -73,6 +97,18 @@ inline float least(Vec x) {
   } else {
     return least<kHalf / 2>(min(x, exchange<kHalf>(x, kEachLane)));
   }
+}
+
+// The place of the first of the least of `count` values. It reads whole vectors.
+inline int place_of_least(const float* values, int count) {
+  Vec low = splat(kInfinity), places{};  // floats are exact up to 2^24, and `least` takes them
+  for (int k = 0; k < count; k += kLanes) {
+    const IVec place = lane_numbers() + k;
+    const Vec value = place < count ? load(values + k) : splat(kInfinity);
+    places = value < low ? to_float(place) : places;
+    low = min(value, low);
+  }
+  return static_cast<int>(least(low == least(low) ? places : splat(kInfinity)));
 }
 
 inline Vec inverse_norm(Vec squares) {

@@ -28,7 +28,7 @@ class WholeDtw {
     for (bool first_round = true;; first_round = false) {
       sweep(d.rows, d.frames, mean);
       const float found = trace(d.rows, d.frames);
-      if (!first_round && !(mean - found > tolerance(found))) return found;
+      if (!first_round && !is_better(found, mean)) return found;
       mean = found;
     }
   }

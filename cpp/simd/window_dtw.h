@@ -7,177 +7,120 @@
 #pragma once
 
 #include "matrix.h"
+#include "slope_dtw.h"
+#include "unbanded_dtw.h"
+#include "window_sweep.h"
 
 class WindowDtw {
  public:
   // Solves every window or, given `best_only`, enough of them that the least cost is right.
   Profile run(const Matrix& d, int band, bool best_only) {
-    d_ = d;
-    band_ = band;
     const int shortest = std::max(1, d.rows - band);
-    const int starts = d.frames < shortest ? 0 : (d.frames - shortest) / d.step + 1;
-    const int size = round_up(starts, kScreenVectors * kLanes);
-    float* cost = costs_.resize(size);
-    int32_t* end = ends_.resize(size);
-    if (starts == 0) return {cost, end, 0};
-    sums_.resize((2 * band + 2) * kScreenVectors * kLanes);
-    lengths_.resize((2 * band + 2) * kLanes);
-    positions_.resize(d.rows + band);
-    for (int j = 0; j < d.rows + band; ++j) positions_[j] = d.position(j);
-
-    for (int w = 0; w < starts; w += kLanes) store(cost + w, diagonal_mean(w));
+    starts_ = d.frames < shortest ? 0 : (d.frames - shortest) / d.step + 1;
+    float* cost = costs_.resize(round_up(starts_, kLanes));
+    int32_t* end = ends_.resize(round_up(starts_, kLanes));
+    if (starts_ == 0) return {cost, end, 0};
+    sweep_.prepare(d, band);
     if (!best_only) {
-      for (int w = 0; w < starts; w += kLanes) solve(w, load(cost + w), false);
-      return {cost, end, starts};
+      for (int window = 0; window < starts_; window += kLanes) solve_each(window);
+    } else if (d.step == 1) {
+      find_best_by_bounds(d);
+    } else {
+      find_best_in_turn(d, band);
     }
-    // A good first mean lets the cheap screening pass rule out nearly all other windows.
-    const int fitting = std::max(1, starts - band / d.step);
-    const int guess = static_cast<int>(std::min_element(cost, cost + fitting) - cost);
-    const int first = std::max(0, std::min(guess - kLanes / 2, starts - kLanes));
-    const Vec guessed = splat(cost[guess]);
-    std::fill(cost, cost + size, kInfinity);
-    float best = solve(first, guessed, true);
-    for (int w = 0; w < starts; w += kScreenVectors * kLanes) {
-      Vec sums[kScreenVectors];
-      screen(w, best, sums);
-      for (int v = 0; v < kScreenVectors; ++v) {
-        if (least(sums[v]) >= -tolerance(best) * static_cast<float>(d.rows)) continue;
-        best = std::min(best, solve(w + v * kLanes, splat(best), true));
-      }
-    }
-    return {cost, end, starts};
+    return {cost, end, starts_};
   }
 
  private:
-  static constexpr int kScreenVectors = 4;  // independent chains, to hide the latency along a row
-
-  // The mean along each window's diagonal, over the part that the shortest path needs.
-  Vec diagonal_mean(int window) const {
-    Vec sum{};
-    IVec count{};
-    for (int i = 0; i < d_.rows; ++i) {
-      const IVec inside = last_frame(window, i) < d_.frames;
-      sum += inside ? load(d_.row(i) + positions_[i] + window) : Vec{};
-      count -= inside;
+  // Records the least mean of each of a vector of windows.
+  void solve_each(int window) {
+    // The diagonal's mean is a guess, which may be too low. Each later one is a path's, and falls.
+    WindowSweep::Paths paths = sweep_.run(window, sweep_.diagonal_means(window));
+    for (bool falling = true; falling;) {
+      const Vec mean = paths.mean < kInfinity ? paths.mean : Vec{};
+      paths = sweep_.run(window, mean);
+      falling = false;
+      for (int lane = 0; lane < kLanes; ++lane) falling |= is_better(paths.mean[lane], mean[lane]);
     }
-    return sum / max(to_float(count), splat(1.0f));
+    store(costs_.data() + window, paths.mean);
+    store(ends_.data() + window, paths.end);
   }
 
-  IVec last_frame(int window, int column) const {
-    return (lane_numbers() + window) * d_.step + column;
-  }
-
-  // Row i of a window has cells k = j - i + band, from `first_cell` to 2 * band.
-  int first_cell(int i) const { return std::max(0, band_ - i); }
-
-  // The least sum of (d - mean) in each of kScreenVectors * kLanes windows.
-  void screen(int window, float mean, Vec* least_sums) {
-    constexpr int kWidth = kScreenVectors * kLanes;
-    const int cells = 2 * band_ + 1;
-    float* sums = sums_.data();
-    std::fill(sums, sums + (cells + 1) * kWidth, kInfinity);
-    std::fill_n(sums + band_ * kWidth, kWidth, 0.0f);
-    for (int i = 0; i < d_.rows; ++i) {
-      const float* row = d_.row(i) + window;
-      const int first = first_cell(i);
-      const int* position = &positions_[i + first - band_];
-      Vec left[kScreenVectors], diagonal[kScreenVectors];
-      for (int v = 0; v < kScreenVectors; ++v) {
-        left[v] = splat(kInfinity);
-        diagonal[v] = load(sums + first * kWidth + v * kLanes);
-      }
-      for (float *at = sums + first * kWidth, *end = sums + cells * kWidth; at != end;
-           at += kWidth) {
-        const float* distances = row + *position++;
-#pragma GCC unroll 4
-        for (int v = 0; v < kScreenVectors; ++v) {
-          const Vec above = load(at + kWidth + v * kLanes);
-          left[v] = min(left[v], min(above, diagonal[v])) + (load(distances + v * kLanes) - mean);
-          store(at + v * kLanes, left[v]);
-          diagonal[v] = above;
-        }
-      }
-    }
-    for (int v = 0; v < kScreenVectors; ++v) {
-      least_sums[v] = best_ending(window + v * kLanes, sums + v * kLanes, kWidth).sum;
-    }
-  }
-
-  struct Ending {
-    Vec sum;
-    IVec cell;
-  };
-
-  // The least of the last row's sums, among the cells that lie inside the recording.
-  Ending best_ending(int window, const float* sums, int stride) const {
-    Ending best{splat(kInfinity), splat(band_)};
-    for (int k = first_cell(d_.rows - 1); k <= 2 * band_; ++k) {
-      const IVec inside = last_frame(window, d_.rows - 1 + k - band_) < d_.frames;
-      const Vec sum = inside ? load(sums + k * stride) : splat(kInfinity);
-      best.cell = sum < best.sum ? splat(k) : best.cell;
-      best.sum = min(sum, best.sum);
-    }
-    return best;
-  }
-
-  // One round of Dinkelbach's iteration: leaves the last row's sums and path lengths.
-  void sweep(int window, Vec mean) {
-    const int cells = 2 * band_ + 1;
-    float* sums = sums_.data();
-    int32_t* lengths = lengths_.data();
-    std::fill(sums, sums + (cells + 1) * kLanes, kInfinity);
-    store(sums + band_ * kLanes, Vec{});
-    store(lengths + band_ * kLanes, IVec{});
-    for (int i = 0; i < d_.rows; ++i) {
-      const float* row = d_.row(i) + window;
-      const int first = first_cell(i);
-      const int* position = &positions_[i + first - band_];
-      Vec left = splat(kInfinity), diagonal = load(sums + first * kLanes);
-      IVec left_length{}, diagonal_length = load(lengths + first * kLanes);
-      for (int k = first * kLanes; k < cells * kLanes; k += kLanes) {
-        const Vec above = load(sums + k + kLanes);
-        const IVec above_length = load(lengths + k + kLanes);
-        const Vec earlier = min(above, diagonal);
-        const IVec earlier_length = above < diagonal ? above_length : diagonal_length;
-        left_length = (left < earlier ? left_length : earlier_length) + 1;
-        left = min(left, earlier) + (load(row + *position++) - mean);
-        store(sums + k, left);
-        store(lengths + k, left_length);
-        diagonal = above, diagonal_length = above_length;
+  // With a window at every frame: solves those that a pass with no band cannot rule out. Given a
+  // good path to beat, that is nearly none.
+  void find_best_by_bounds(const Matrix& d) {
+    // Slope-limited paths are quick to find. These may linger on good cells, and cost a little
+    // less.
+    const float* guesses = slope_.costs(d);
+    const int likely = place_of_least(guesses, starts_);
+    begin_at(around(likely), guesses[likely] < kInfinity ? 0.85f * guesses[likely] : 0);
+    solved_.clear();
+    for (;;) {
+      const float bounded = best_;
+      float* bounds = unbanded_.least_sums(d, bounded);
+      const auto rule_out = [&](int window) { store(bounds + window, splat(kInfinity)); };
+      for (const int window : solved_) rule_out(window);
+      for (;;) {
+        const int hopeful = place_of_least(bounds, starts_);
+        // A negative sum lowers the mean most when its path is as short as can be.
+        if (!is_better(bounded + bounds[hopeful] / static_cast<float>(d.rows), best_)) return;
+        if (best_ < bounded)
+          break;  // New bounds cost less than the windows that they will rule out.
+        solved_.push_back(around(hopeful));
+        improve(solved_.back());
+        rule_out(solved_.back());
       }
     }
   }
 
-  // Records the least means of one vector of windows, and returns the least of those. With
-  // `shared`, all lanes chase the best of them and only that one is exact.
-  float solve(int window, Vec mean, bool shared) {
-    for (bool first_round = true;; first_round = false) {
-      sweep(window, mean);
-      const Ending ending = best_ending(window, sums_.data(), kLanes);
-      IVec length{};
-      for (int lane = 0; lane < kLanes; ++lane) {
-        length[lane] = std::max(1, lengths_.data()[ending.cell[lane] * kLanes + lane]);
-      }
-      const Vec found = mean + ending.sum / to_float(length);
-      store(costs_.data() + window, found);
-      store(ends_.data() + window, last_frame(window, d_.rows - band_) + ending.cell);
-      // The first mean is a guess, which may be too low. Each later one is a path's, and falls.
-      bool settled = true;
-      for (int lane = 0; lane < kLanes; ++lane) {
-        const float next = shared ? least(found) : found[lane];
-        const float fall = mean[lane] - next;
-        if (next == kInfinity || !((first_round ? std::abs(fall) : fall) > tolerance(next)))
-          continue;
-        mean[lane] = next;
-        settled = false;
-      }
-      if (settled) return least(found);
+  // With fewer windows: tries each vector of them, the most likely first.
+  void find_best_in_turn(const Matrix& d, int band) {
+    float* guesses = costs_.data();
+    for (int w = 0; w < starts_; w += kLanes) store(guesses + w, sweep_.diagonal_means(w));
+    const int likely = place_of_least(guesses, std::max(1, starts_ - band / d.step));
+    const int first = likely / kLanes * kLanes;
+    begin_at(first, guesses[likely]);
+    improve(first);
+    for (int window = 0; window < starts_; window += kLanes) {
+      if (window != first) improve(window);
     }
   }
 
-  Matrix d_{};
-  int band_ = 0;
-  std::vector<int> positions_;
-  Buffer<float> costs_, sums_;
-  Buffer<int32_t> ends_, lengths_;
+  // The first window of a vector of them that has this one in its middle.
+  int around(int window) const {
+    return std::max(0, std::min(window - kLanes / 2, starts_ - kLanes));
+  }
+
+  // Forgets all costs, and finds a first path to beat.
+  void begin_at(int window, float guess) {
+    std::fill_n(costs_.data(), starts_, kInfinity);
+    best_ = kInfinity;
+    try_windows(window, guess);
+  }
+
+  // Goes on until no path in a vector of windows beats the best.
+  void improve(int window) {
+    while (try_windows(window, best_)) continue;
+  }
+
+  // One round of the iteration. Records the best path that it finds, if that is the best so far.
+  bool try_windows(int window, float mean) {
+    const WindowSweep::Paths paths = sweep_.run(window, splat(mean));
+    const float found = least(paths.mean);
+    if (!is_better(found, best_)) return false;
+    int lane = 0;
+    while (paths.mean[lane] != found) ++lane;
+    costs_.data()[window + lane] = best_ = found;
+    ends_.data()[window + lane] = paths.end[lane];
+    return true;
+  }
+
+  int starts_ = 0;
+  float best_ = 0;
+  std::vector<int> solved_;
+  Buffer<float> costs_;
+  Buffer<int32_t> ends_;
+  WindowSweep sweep_;
+  SlopeDtw slope_;
+  UnbandedDtw unbanded_;
 };

@@ -91,12 +91,7 @@ class VectorWorker final : public Worker {
     };
     if (!options.peaks) {
       // Starts that the piece does not own have true paths too, if not their best.
-      int best = 0;
-      float low = cost[0];
-      for (int s = 1; s < profile.starts; ++s) {
-        if (cost[s] < low) low = cost[s], best = s;
-      }
-      hits.push_back(hit(best));
+      hits.push_back(hit(place_of_least(cost, profile.starts)));
       return;
     }
     const int own_end = std::min(profile.starts, (piece.own_end + d.step - 1) / d.step);

@@ -37,7 +37,10 @@ def random_stream(rng, rows, columns, distance="cosine", storage="float32", weig
             dense = rng.dirichlet(np.full(dimensions, 0.2), count)
         return Frames.pack(dense, storage, keep=5)
 
-    return Stream(frames(rows), frames(columns), distance, weight, rng.choice([1e-3, 1e-12]))
+    queries = frames(rows)
+    if storage == "int8":  # small enough that no target scales them down
+        queries = Frames(queries.values // 16, None, dimensions)
+    return Stream(queries, frames(columns), distance, weight, rng.choice([1e-3, 1e-12]))
 
 
 def combined(streams):
@@ -67,6 +70,37 @@ def test_distances_are_the_weighted_sum_of_each_streams(seed, kinds):
     rows, columns = rng.integers(1, 12), rng.integers(1, 150)
     streams = [random_stream(rng, rows, columns, *kind, rng.choice([0.5, 2])) for kind in kinds]
     streams[0].queries.values[0] = streams[0].archive.values[-1] = 0
+    np.testing.assert_allclose(kernel.distances(streams), combined(streams), rtol=2e-5, atol=1e-4)
+
+
+@given(seeds, st.sampled_from([32, 48, 96, 192]))
+def test_only_targets_without_a_dot_product_round_a_querys_bytes_again(seed, dimensions):
+    rng = np.random.default_rng(seed)
+    queries, archive = (Frames.pack(rng.normal(size=(n, dimensions)), "int8") for n in (9, 70))
+    streams = [Stream(queries, archive, "cosine")]
+    errors = kernel.distances(streams) - combined(streams)
+    rounds = kernel.current_target() in ("avx2", "portable")
+    assert np.sqrt(np.mean(errors**2)) < (0.04 / np.sqrt(dimensions) if rounds else 1e-6)
+
+
+@pytest.mark.parametrize("dimensions", [4, 36, 192, 1024])
+def test_the_largest_bytes_do_not_overflow(dimensions):
+    patterns = [[1], [-1], [1, -1], [1, 1, -1, -1], [1, 1, 0, 0], [0, 0, 0, -1]]
+    frames = Frames.pack(np.array([np.resize(signs, dimensions) for signs in patterns]), "int8")
+    streams = [Stream(frames, frames, "cosine")]
+    np.testing.assert_allclose(kernel.distances(streams), combined(streams), atol=1e-5)
+
+
+@pytest.mark.parametrize("rows", [2, 60])
+def test_posteriors_of_many_dimensions_give_the_same_for_few_queries_and_for_many(rows):
+    rng = np.random.default_rng(0)
+    streams = [
+        Stream(
+            *(Frames.pack(rng.dirichlet(np.full(size, 0.01), n), form, 16) for n in (rows, 150)),
+            "log_inner",
+        )
+        for size, form in [(700, "sparse"), (40, "float32"), (300, "sparse")]
+    ]
     np.testing.assert_allclose(kernel.distances(streams), combined(streams), rtol=2e-5, atol=1e-4)
 
 
@@ -127,6 +161,23 @@ def test_long_recordings_and_many_queries_give_what_short_ones_do(dtw):
     np.testing.assert_allclose(
         kernel.search(streams, queries, whole, dtw)["cost"], least, atol=1e-5
     )
+
+
+@given(seeds, st.sampled_from(VARIANTS[1:-1]), st.sampled_from([1, 4, 12]))
+def test_no_window_that_is_ruled_out_is_the_best(seed, dtw, held):
+    """Sounds that are held tempt a path out of its band, where the bounds are loosest."""
+    rng = np.random.default_rng(seed)
+    sounds = rng.normal(size=(6, 8))
+
+    def speech(length):
+        frames = sounds[rng.integers(len(sounds), size=length)].repeat(held, axis=0)[:length]
+        return Frames.pack(frames + rng.normal(0, rng.choice([0, 0.3]), frames.shape))
+
+    queries, spans = spans_of([rng.integers(1, 40)]), spans_of([rng.integers(1, 400)])
+    streams = [Stream(speech(queries[0, 1]), speech(spans[0, 1]), "cosine")]
+    [best] = kernel.search(streams, queries, spans, dtw)
+    every = kernel.search(streams, queries, spans, dtw, peaks=True)
+    assert best["cost"] == pytest.approx(every["cost"].min(), abs=2e-5)
 
 
 @pytest.mark.parametrize("dtw", [Slope(), Window(), Segmental(), Whole()], ids=repr)
@@ -204,6 +255,9 @@ def test_bad_arguments_are_refused(monkeypatch):
     beyond = Frames(np.ones((9, 1), np.float32), np.full((9, 1), 99, np.uint16), 64)
     with pytest.raises(ValueError, match="past the last dimension"):
         kernel.distances([stream._replace(archive=beyond)])
+    for bad in (stream._replace(archive=beyond), stream._replace(queries=beyond)):
+        with pytest.raises(ValueError, match="past the last dimension"):
+            kernel.search([bad], spans_of([4]), spans_of([9]), Slope(), threads=2)
     monkeypatch.setenv("QBE_TARGET", "mmx")
     with pytest.raises(InputError, match="portable"):
         kernel.distances([stream])
