@@ -11,6 +11,7 @@ import webbrowser
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NoReturn
 
 from waitress.server import create_server
 
@@ -44,10 +45,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_options(parser)
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> NoReturn:
+    _serve(_library(args), args)
+    # Python would wait for an update or a search, which may take minutes. Both survive a kill.
+    os._exit(0)
+
+
+def _serve(library: Library, args: argparse.Namespace) -> None:
+    """Returns on Ctrl+C or SIGTERM."""
     secret = secrets.token_urlsafe(16) if args.host else ""
     with (
-        closing(_library(args)) as library,
         listen(args.host or LOOPBACK, args.port) as socket,
         closing(MarksFile(args.marks or _marks_path(library.folder))) as marks,
         TemporaryDirectory(prefix="qbe-", ignore_cleanup_errors=True) as scratch,
@@ -69,7 +76,6 @@ def run(args: argparse.Namespace) -> int:
         _announce(*addresses(socket, secret), marks.path, args)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         server.run()
-    return 0
 
 
 def _library(args: argparse.Namespace) -> Library:
@@ -82,7 +88,8 @@ def _library(args: argparse.Namespace) -> Library:
             raise InputError(f"{args.archive}: is not of that channel. Give it to `qbe index`")
         audio, path = index.root, index.path
     elif args.archive.exists():
-        index, audio, path = Index.cached(args.archive, **choice), args.archive.absolute(), None
+        index = Index.cached(args.archive, **choice)
+        audio, path = args.archive.absolute(), index.path if index else None
     else:
         raise InputError(f"{args.archive}: no such file or folder")
 

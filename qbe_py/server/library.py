@@ -27,10 +27,6 @@ class Stage(NamedTuple):
     total: float = 0
 
 
-class _Closed(BaseException):
-    """Ends an update as Ctrl+C would, so that the next one goes on from there."""
-
-
 class Library:
     def __init__(self, folder: Path, build: Build, index: Index | None = None) -> None:
         """`folder` holds the recordings. `index` is searched until `update` has a newer one."""
@@ -40,8 +36,7 @@ class Library:
         """Of the update that is under way."""
         self.fault = ""
         """Why the last update failed."""
-        self._starting, self._closed = threading.Lock(), False
-        self._workers: list[threading.Thread] = []
+        self._starting = threading.Lock()
 
     def current(self) -> Edition:
         if self.edition is None:
@@ -53,38 +48,24 @@ class Library:
         with self._starting:
             if self.stage is None:
                 self.stage, self.fault = Stage("Looking for recordings"), ""
-                self._in_background(self._update)
+                threading.Thread(target=self._update, daemon=True).start()
 
     def warm_up(self) -> None:
         """Starts a search for nothing, so that the user's first one finds the encoder loaded."""
-        self._in_background(self._search_once)
-
-    def close(self) -> None:
-        """Stops any update at its next step, and waits for it."""
-        self._closed = True
-        for worker in self._workers:
-            worker.join()
-
-    def _in_background(self, work: Callable[[], None]) -> None:
-        self._workers.append(threading.Thread(target=work, daemon=True))
-        self._workers[-1].start()
+        threading.Thread(target=self._search_once, daemon=True).start()
 
     def _update(self) -> None:
         try:
             self.edition = Edition(self._build(self._note))
-        except _Closed:
-            return
         except Exception as error:
             # Whatever it was, the page must not wait for ever.
             log.error(f"qbe: {error}", exc_info=not isinstance(error, InputError | OSError))
             self.fault = str(error) or type(error).__name__
         self.stage = None
-        if self.edition and not self._closed:
+        if self.edition:
             self._search_once()
 
     def _note(self, name: str, done: float, total: float) -> None:
-        if self._closed:
-            raise _Closed
         self.stage = Stage(name, done, total)
 
     def _search_once(self) -> None:
