@@ -53,6 +53,7 @@ CREATE TABLE hits (
     mark TEXT NOT NULL DEFAULT '' CHECK (mark IN ('', 'right', 'wrong')),
     score REAL,
     probability REAL,
+    log_odds REAL,
     copies TEXT,
     moved INTEGER NOT NULL DEFAULT 0
 );

@@ -12,7 +12,7 @@ SAME_PLACE = 0.5
 """Two searches seldom agree on a word's edges. Stretches that overlap by more are one hit."""
 
 _SELECT = """
-SELECT term, mark, score, probability, copies, digest, start, end, channel
+SELECT term, digest, start, end, channel, mark, score, probability, log_odds, copies
 FROM hits JOIN terms ON term = terms.id WHERE NOT deleted AND {} ORDER BY hits.id
 """
 
@@ -31,14 +31,14 @@ class Hits:
     def in_recording(self, digest: str) -> list[Hit]:
         return self._select("digest = ?", digest)
 
-    def judged_scores(self, but_terms: Iterable[int]) -> list[tuple[float, bool]]:
-        """The score of each marked hit of the other terms, and whether it was right."""
+    def judged(self, but_terms: Iterable[int]) -> list[tuple[float, bool]]:
+        """The log-odds of each marked hit of the other terms, and whether it was right."""
         skipped = set(but_terms)
         rows = self._db.run(
-            "SELECT term, score, mark = 'right' FROM hits JOIN terms ON term = terms.id "
-            "WHERE mark != '' AND score IS NOT NULL AND NOT deleted"
+            "SELECT term, log_odds, mark = 'right' FROM hits JOIN terms ON term = terms.id "
+            "WHERE mark != '' AND log_odds IS NOT NULL AND NOT deleted"
         )
-        return [(score, bool(right)) for term, score, right in rows if term not in skipped]
+        return [(odds, bool(right)) for term, odds, right in rows if term not in skipped]
 
     def mark(self, term: int, place: Place, mark: Mark) -> None:
         """Marks the hit at this place. One that another search has dropped is put back."""
@@ -111,14 +111,14 @@ class Hits:
 
     def _insert(self, hit: Hit) -> int:
         return self._db.value(
-            "INSERT INTO hits (term, score, probability, copies, digest, start, end, channel) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-            *(hit.term, hit.score, hit.probability, hit.copies, *hit.place),
+            "INSERT INTO hits (term, digest, start, end, channel, score, probability, log_odds, "
+            "copies) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            *(hit.term, *hit.place, hit.score, hit.probability, hit.log_odds, hit.copies),
         )
 
     def _select(self, condition: str, *values: object) -> list[Hit]:
         rows = self._db.run(_SELECT.format(condition), *values)
         return [
-            Hit(term, Place(*place), mark, score, probability, copies)
-            for term, mark, score, probability, copies, *place in rows
+            Hit(term, Place(digest, start, end, channel), *rest)
+            for term, digest, start, end, channel, *rest in rows
         ]

@@ -37,7 +37,7 @@ class Term(NamedTuple):
     spelling: str
     searched: bool
     changes: int
-    """Marks and examples that its last search did not have."""
+    """Marks, examples and settings that its last search did not have."""
     examples: int
     right: int
     wrong: int
@@ -66,5 +66,7 @@ class Hit(NamedTuple):
     score: float | None = None
     """As the search gave it, before any mark. None for a mark that was made elsewhere."""
     probability: float | None = None
+    log_odds: float | None = None
+    """What the probability was made from, by which marks can correct later ones."""
     copies: str | None = None
     """The other spans that hold the same audio, as the search named them."""

@@ -58,6 +58,10 @@ class Terms:
             term,
         )
 
+    def note_new_reading(self) -> None:
+        """Notes that every spelling is now read otherwise than in its term's last search."""
+        self._db.run("UPDATE terms SET changes = changes + 1 WHERE spelling != ''")
+
     def set_deleted(self, term: int, deleted: bool) -> None:
         with self._db.transaction():
             if not (name := self._db.value("SELECT name FROM terms WHERE id = ?", term)):

@@ -1,6 +1,5 @@
 """Finding marked recordings by their contents, after they have been moved or renamed."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from qbe_py.audio.clip import Clip
 from qbe_py.audio.discover import discover
+from qbe_py.files import digest_of
 from qbe_py.marks.records import Recording
 
 
@@ -48,7 +48,9 @@ def _is_in_place(recording: Recording) -> bool:
         path = Path(recording.path)
         status = path.stat()
         untouched = status.st_mtime_ns == recording.modified_ns
-        return status.st_size == recording.size and (untouched or _digest(path) == recording.digest)
+        return status.st_size == recording.size and (
+            untouched or digest_of(path) == recording.digest
+        )
     except OSError:
         return False
 
@@ -56,9 +58,4 @@ def _is_in_place(recording: Recording) -> bool:
 def _with_digests(clips: Iterable[Clip]) -> Iterable[tuple[str, Clip]]:
     for clip in clips:
         with suppress(OSError):
-            yield _digest(Path(clip.path)), clip
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+            yield digest_of(Path(clip.path)), clip

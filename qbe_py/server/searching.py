@@ -72,7 +72,7 @@ def _store(table: pl.DataFrame, terms: Sequence[Term], edition: Edition) -> None
                 recordings[name].digest, start, end, edition.index.recordings[name].channel
             )
             term = ids[row["query"]]
-            about = row["score"], row.get("probability"), row.get("copies")
+            about = row["score"], row.get("probability"), row.get("log_odds"), row.get("copies")
             found[term].append(Hit(term, place, "", *about))
     with marks.transaction():
         for recording in recordings.values():

@@ -44,10 +44,12 @@ def save() -> dict[str, Any]:
         wanted = files or settings.archive_transcripts or any(new.iterdir())
         sentences = _count_sentences(files, settings, notes) if wanted else 0
         with marks.transaction():
-            marks.set_settings(settings)
+            if changed := replacing or settings != marks.settings():
+                marks.set_settings(settings)
+                marks.terms.note_new_reading()
             if replacing:
                 marks.set_transcripts(new.iterdir())
-    return {"sentences": sentences, "faults": notes.lines()}
+    return {"changed": changed, "sentences": sentences, "faults": notes.lines()}
 
 
 def _count_sentences(files: Sequence[Path], settings: Settings, notes: Notes) -> int:
@@ -58,9 +60,8 @@ def _count_sentences(files: Sequence[Path], settings: Settings, notes: Notes) ->
     if not settings.language:
         raise InputError("Choose a language too, by which the transcripts are read")
     recordings = project().library.current().index.recordings
-    sentences = read_transcripts(files, settings.transcript_tier or None, recordings, notes.fault)
-    if not sentences:
-        raise InputError(
-            "\n".join(["The transcripts have no sentence to use.", *notes.lines()[:5]])
-        )
-    return len(sentences)
+    try:
+        tier = settings.transcript_tier or None
+        return len(read_transcripts(files, tier, recordings, notes.fault))
+    except InputError as error:
+        raise InputError("\n".join(notes.lines()[:5]) or str(error)) from None

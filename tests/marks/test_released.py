@@ -29,10 +29,12 @@ def test_format_1(tmp_path):
         np.testing.assert_allclose(soundfile.read(meat.examples[0].path)[0], original, atol=1e-6)
 
         assert [hit[2:] for hit in marks.hits.of_term(1)] == [
-            ("right", 0.9, 0.8, "copy@0.00-0.10"),
-            ("wrong", 0.7, 0.4, None),
-            ("", 0.6, 0.1, None),
+            ("right", 0.9, 0.8, 1.5, "copy@0.00-0.10"),
+            ("wrong", 0.7, 0.4, -0.5, None),
+            ("", 0.6, 0.1, None, None),
         ]
+        assert marks.hits.judged(but_terms=[2]) == [(1.5, True), (-0.5, False)]
+        assert marks.hits.judged(but_terms=[1]) == []
         assert marks.settings() == Settings("sw", "c ch", True, "speech")
         assert marks.transcript("sentences.tsv") == b"file\ttext\ntalk\tnyama\n"
         marks.terms.set_deleted(3, False)

@@ -1,6 +1,7 @@
 """The server's side of the work. `tests/pages` drives it from a browser."""
 
 import io
+import time
 import zipfile
 
 import numpy as np
@@ -160,7 +161,7 @@ def test_a_typed_word_needs_a_language_and_can_learn_from_transcripts(page, word
     saved = page.upload(
         "PUT", "settings", language="en-us", archive_transcripts="on", transcript_tier="speech"
     )
-    assert saved == {"sentences": 2, "faults": []}
+    assert saved == {"changed": True, "sentences": 2, "faults": []}
     [term] = page.send("POST", "terms", word="magazine")["terms"]
     page.send("POST", "search", terms=[term])
     assert heard(words, page.get(f"terms/{term}")["hits"][0]) == "magazine"
@@ -184,9 +185,8 @@ def test_the_page_is_told_why_indexing_failed(page, tmp_path):
     stages, library = [], Library(tmp_path, build)
     page.project.library = library
     library.update()
-    for worker in library._workers:
-        worker.join()
-    status = page.get("status")
+    while (status := page.get("status"))["progress"]:
+        time.sleep(0.01)
     assert stages == [("Indexing", 1, 4)]
     assert (status["ready"], status["progress"], status["fault"]) == (
         False,

@@ -68,12 +68,13 @@ export class Settings {
     const { store, searcher } = this.app;
     const fields = withFiles(new FormData(this.form), this.#chosen ?? [], store.status);
     if (this.#chosen) fields.set("replace_transcripts", "on");
-    const { sentences, faults } = await send("PUT", "settings", fields);
+    const { changed, sentences, faults } = await send("PUT", "settings", fields);
     await this.load();
     this.dialog.close();
     searcher.forgetTrouble();
     await this.app.sync();
     if (sentences) say(`Typed words will learn from ${count(sentences, "transcribed sentence")}.`);
     this.app.report(faults);
+    if (changed && this.app.review.term?.spelling) searcher.again();
   }
 }
