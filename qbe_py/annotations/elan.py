@@ -38,6 +38,13 @@ def read_eaf(path: Path) -> Annotations:
     return Annotations(path, tiers, _links(path, root))
 
 
+def read_links(path: Path) -> list[Link]:
+    """The linked media alone, for which only the start of the file is read."""
+    for header in xml.stream(path, "HEADER"):
+        return _links(path, header)
+    raise InputError(f"{path}: not an ELAN file")
+
+
 def media_link(folder: Path, *urls: str, offset: float = 0.0) -> Link:
     """A link from the URLs that ELAN has for one file, on any system. They start from `folder`."""
     paths = []

@@ -7,7 +7,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from qbe_py.annotations.elan import read_links
 from qbe_py.annotations.labels import read_annotations
+from qbe_py.annotations.tiers import Annotations
 from qbe_py.audio.clip import Clip, Query
 from qbe_py.audio.decode import probe
 from qbe_py.corpora.media import Media
@@ -65,15 +67,25 @@ class Confirmed:
             self._by_sample[_sample(Path(recording.clip.path))].append(recording)
 
     def described_by(self, annotations: Path) -> list[Described]:
-        """The marked recordings that an EAF or a TextGrid describes."""
+        """The marked recordings that an EAF or a TextGrid describes.
+
+        Most files of an archive describe none, which is seen without reading their tiers.
+        """
+        if annotations.suffix.lower() == ".eaf":
+            return self._described(Annotations(annotations, [], read_links(annotations)))
+        # A grid's name says which recording it is for, and its times where in that it starts.
+        is_marked = self._described(Annotations(annotations, []))
+        return self._described(read_annotations(annotations)) if is_marked else []
+
+    def _described(self, annotations: Annotations) -> list[Described]:
         described = []
-        for placed in self._media.find(read_annotations(annotations)):
+        for placed in self._media.find(annotations):
             linked = Path(placed.clip.path)
             itself, copies = self._with_contents_of(linked)
             sure = [*itself, *copies] if self._by_contents else itself
             described += [Described(own, placed.offset, placed.doubt) for own in sure]
             for own in [] if sure else copies:
-                doubt = f"{annotations}: describes {linked}, which is a copy of {own.clip.path}"
+                doubt = f"{annotations.path}: describes {linked}, a copy of {own.clip.path}"
                 described.append(Described(own, placed.offset, doubt))
         return described
 
