@@ -31,6 +31,7 @@ def whisper_tensors(seed=0):
             tensors[f"{layer}.{norm}.weight"], tensors[f"{layer}.{norm}.bias"] = gain, gain / 10
         for reader in ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj", "fc1"):
             tensors[f"{layer}.{reader}.weight"] /= gain
+    tensors["layer_norm.weight"], tensors["layer_norm.bias"] = np.ones(WIDTH), np.zeros(WIDTH)
     tensors["embed_positions.weight"] = rng.normal(0, 0.1, (1500, WIDTH))
     return {f"model.encoder.{name}": value.astype(np.float32) for name, value in tensors.items()}
 
@@ -38,6 +39,7 @@ def whisper_tensors(seed=0):
 def write_whisper(folder, tensors=None):
     folder.mkdir(parents=True, exist_ok=True)
     sizes = {"encoder_layers": 2, "encoder_attention_heads": 2, "num_mel_bins": BANDS}
+    sizes |= {"d_model": WIDTH, "encoder_ffn_dim": 4 * WIDTH, "decoder_attention_heads": 2}
     (folder / "config.json").write_text(json.dumps({"model_type": "whisper", **sizes}))
     save_file(tensors or whisper_tensors(), folder / "model.safetensors")
     return folder

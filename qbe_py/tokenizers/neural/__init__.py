@@ -17,11 +17,14 @@ from qbe_py.tokenizers.base import Count, Encoder, Model, Tokenizer
 from qbe_py.tokenizers.excerpt import Excerpt, frame_count, to_length
 from qbe_py.tokenizers.neural.checkpoint import Checkpoint
 from qbe_py.tokenizers.neural.spectrogram import SAMPLE_RATE
+from qbe_py.tokenizers.neural.tail import tail_path
 
 FRAME_RATE = 50
 HOP = SAMPLE_RATE // FRAME_RATE
 _SHORTEST = 5 * HOP
 """Samples. Shorter clips are padded, since the convolutions need some to work on."""
+_PADDING_BEFORE_TAIL = 0.08
+"""Seconds. With a tail, padding only has to mark the clip's edges."""
 
 Precision = Literal["auto", "float32", "bfloat16"]
 
@@ -43,6 +46,8 @@ class Neural(Tokenizer, frozen=True, kw_only=True):
     overlap_seconds: Annotated[float, msgspec.Meta(ge=0)] = 1.0
     padding_seconds: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.2
     """Silence heard around each clip, since an encoder's first and last frames are its worst."""
+    silent_tail: bool = False
+    """Whether whisper-small hears silence up to 30 s, as it did in its training."""
     precision: Precision = "auto"
     """`auto` is the fastest: int8 for Whisper on a processor, and else bfloat16 if it is native."""
 
@@ -66,10 +71,13 @@ class Neural(Tokenizer, frozen=True, kw_only=True):
         return Checkpoint(self.model).digest()
 
     def encoder(self, model: Model) -> Encoder:
-        network = self._network()
+        checkpoint = Checkpoint(self.model)
+        with_tail = self.silent_tail and tail_path(checkpoint.digest()).is_file()
+        network = self._network(checkpoint, with_tail)
+        padding_seconds = min(self.padding_seconds, _PADDING_BEFORE_TAIL if with_tail else 1)
         size, overlap, padding = (
             round(seconds * FRAME_RATE)
-            for seconds in (self.window_seconds, self.overlap_seconds, self.padding_seconds)
+            for seconds in (self.window_seconds, self.overlap_seconds, padding_seconds)
         )
 
         def encode(excerpt: Excerpt) -> Floats:
@@ -83,13 +91,13 @@ class Neural(Tokenizer, frozen=True, kw_only=True):
 
         return encode
 
-    def _network(self) -> Callable[[Floats], Floats]:
+    def _network(self, checkpoint: Checkpoint, with_tail: bool) -> Callable[[Floats], Floats]:
         """ONNX Runtime runs Whisper on a processor, and torch runs all else."""
-        checkpoint = Checkpoint(self.model)
         if checkpoint.is_whisper_in_safetensors() and not _has_gpu():
             from qbe_py.tokenizers.neural import onnx_backend
 
-            return onnx_backend.load_network(checkpoint, self.layers, self.precision == "auto")
+            plan = onnx_backend.Plan(checkpoint, self.layers, self.precision == "auto", with_tail)
+            return onnx_backend.load_network(plan)
         if not installed():
             raise InputError(
                 f"{self.model}: an encoder other than Whisper in safetensors needs torch and "
@@ -97,7 +105,7 @@ class Neural(Tokenizer, frozen=True, kw_only=True):
             )
         from qbe_py.tokenizers.neural import torch_backend
 
-        return torch_backend.load_network(checkpoint, self.layers, self.precision)
+        return torch_backend.load_network(checkpoint, self.layers, self.precision, with_tail)
 
 
 def _has_gpu() -> bool:

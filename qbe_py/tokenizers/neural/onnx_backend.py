@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from qbe_py.tokenizers.neural import hub
 from qbe_py.tokenizers.neural.checkpoint import Checkpoint
 from qbe_py.tokenizers.neural.quantisation import calibration_clips
 from qbe_py.tokenizers.neural.spectrogram import log_mel
+from qbe_py.tokenizers.neural.tail import load_tail
 
 if TYPE_CHECKING:
     from qbe_py.tokenizers.neural.whisper_graph import WhisperGraph
@@ -28,13 +29,24 @@ _NO_TELEMETRY = "ORT_DISABLE_TELEMETRY"
 log = logging.getLogger(__name__)
 
 
-def load_network(
-    checkpoint: Checkpoint, layers: tuple[int, ...], int8: bool
-) -> Callable[[Floats], Floats]:
+class Plan(NamedTuple):
+    """All that a graph depends on."""
+
+    checkpoint: Checkpoint
+    layers: tuple[int, ...]
+    int8: bool
+    with_tail: bool
+
+    def folder(self) -> Path:
+        layers, precision = ".".join(map(str, self.layers)), "int8" if self.int8 else "float32"
+        name = f"{self.checkpoint.digest()[:16]}-{layers}-{precision}{'-tail' * self.with_tail}"
+        return hub.cache_folder() / "graphs" / f"{name}-{_GRAPH_VERSION}"
+
+
+def load_network(plan: Plan) -> Callable[[Floats], Floats]:
     """A function from 16 kHz samples to (frames, layers * width) float32."""
-    key = f"{checkpoint.digest()[:16]}-{'.'.join(map(str, layers))}-{'int8' if int8 else 'float32'}"
-    folder = hub.cache_folder() / "graphs" / f"{key}-{_GRAPH_VERSION}"
-    session = _stored_session(folder) or _new_session(checkpoint, layers, int8, folder)
+    folder = plan.folder()
+    session = _stored_session(folder) or _new_session(plan, folder)
     bands = session.get_inputs()[0].shape[1]
     return lambda samples: session.run(None, {"mel": log_mel(samples, bands)})[0]
 
@@ -47,15 +59,15 @@ def _stored_session(folder: Path) -> Any:
         return None
 
 
-def _new_session(checkpoint: Checkpoint, layers: tuple[int, ...], int8: bool, folder: Path) -> Any:
+def _new_session(plan: Plan, folder: Path) -> Any:
     if not _can_write(folder):
         log.warning(f"{folder}: cannot be written. Set HF_ASSETS_CACHE to a folder that can")
         with TemporaryDirectory() as scratch:
-            _build(checkpoint, layers, int8, Path(scratch))
+            _build(plan, Path(scratch))
             return _session(Path(scratch))
     with hub.only_writer(folder):
         if not _stored_session(folder):  # Another process may have built it meanwhile.
-            _build(checkpoint, layers, int8, folder)
+            _build(plan, folder)
         return _shared_session(folder)
 
 
@@ -63,13 +75,15 @@ def _can_write(folder: Path) -> bool:
     return os.access(next(path for path in (folder, *folder.parents) if path.exists()), os.W_OK)
 
 
-def _build(checkpoint: Checkpoint, layers: tuple[int, ...], int8: bool, folder: Path) -> None:
+def _build(plan: Plan, folder: Path) -> None:
     from qbe_py.tokenizers.neural.whisper_graph import WhisperGraph
 
-    graph = WhisperGraph(checkpoint, layers)
+    checkpoint, layers = plan.checkpoint, plan.layers
+    tail = load_tail(checkpoint.digest()) if plan.with_tail else None
+    graph = WhisperGraph(checkpoint, layers, tail)
     log.info(f"Preparing {checkpoint.name} for its first use")
-    if int8:
-        graph = WhisperGraph(checkpoint, layers, _calibration(graph, folder))
+    if plan.int8:
+        graph = WhisperGraph(checkpoint, layers, tail, _calibration(graph, folder))
     graph.save(folder / _GRAPH)
 
 

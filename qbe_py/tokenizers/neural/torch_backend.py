@@ -13,13 +13,14 @@ from qbe_py.errors import InputError
 from qbe_py.tokenizers.neural import HOP, Precision
 from qbe_py.tokenizers.neural.checkpoint import Checkpoint
 from qbe_py.tokenizers.neural.spectrogram import log_mel
+from qbe_py.tokenizers.neural.tail import Tail, load_tail
 
 Layers = Callable[[Floats], Sequence[torch.Tensor]]
 """From samples to the input of the first block and the output of each, as (1, frames, width)."""
 
 
 def load_network(
-    checkpoint: Checkpoint, layers: tuple[int, ...], precision: Precision
+    checkpoint: Checkpoint, layers: tuple[int, ...], precision: Precision, with_tail: bool
 ) -> Callable[[Floats], Floats]:
     """A function from 16 kHz samples to (frames, layers * width) float32."""
     transformers.logging.set_verbosity_error()
@@ -32,7 +33,12 @@ def load_network(
     checkpoint.check_depth(max(layers), config.num_hidden_layers)
     config.num_hidden_layers = max(layers)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    run = (_whisper if whisper else _wav2vec2)(folder, config, device, _dtype(precision, device))
+    dtype = _dtype(precision, device)
+    if whisper:
+        tail = load_tail(checkpoint.digest()) if with_tail else None
+        run = _whisper(folder, config, device, dtype, tail)
+    else:
+        run = _wav2vec2(folder, config, device, dtype)
 
     def network(samples: Floats) -> Floats:
         # Windows run on threads of their own, which is faster than sharing each among the cores.
@@ -56,13 +62,19 @@ def _dtype(precision: Precision, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def _whisper(folder: str, config: Any, device: torch.device, dtype: torch.dtype) -> Layers:
+def _whisper(
+    folder: str, config: Any, device: torch.device, dtype: torch.dtype, tail: Tail | None
+) -> Layers:
     """The encoder's own `forward` insists on 30 s of input, so its parts are called here."""
     from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
     prefix = {r"^(model\.)?encoder\.": ""}
     encoder = _weights(WhisperEncoder, folder, config, dtype, key_mapping=prefix).to(device)
     gelu = torch.nn.functional.gelu
+    if tail:
+        for layer, keys, values in zip(encoder.layers, *tail, strict=False):
+            _append_to_output(layer.self_attn.k_proj, torch.from_numpy(keys).to(device, dtype))
+            _append_to_output(layer.self_attn.v_proj, torch.from_numpy(values).to(device, dtype))
 
     def run(samples: Floats) -> list[torch.Tensor]:
         mel = torch.from_numpy(log_mel(samples, config.num_mel_bins)).T[None]
@@ -73,6 +85,10 @@ def _whisper(folder: str, config: Any, device: torch.device, dtype: torch.dtype)
         return hidden
 
     return run
+
+
+def _append_to_output(module: torch.nn.Module, frames: torch.Tensor) -> None:
+    module.register_forward_hook(lambda _, __, output: torch.cat([output, frames[None]], dim=1))
 
 
 def _wav2vec2(folder: str, config: Any, device: torch.device, dtype: torch.dtype) -> Layers:

@@ -16,6 +16,7 @@ from qbe_py.errors import InputError
 from qbe_py.files import replacing
 from qbe_py.tokenizers.neural.checkpoint import Checkpoint
 from qbe_py.tokenizers.neural.quantisation import Affine, Balance, quantised
+from qbe_py.tokenizers.neural.tail import Tail
 
 _RUNTIME_DOMAIN = "com.microsoft"
 _RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "Gelu", "MatMulIntegerToFloat", "MultiHeadAttention"}
@@ -36,10 +37,12 @@ class WhisperGraph:
         self,
         checkpoint: Checkpoint,
         layers: Sequence[int],
+        tail: Tail | None = None,
         calibration: Mapping[str, Floats] | None = None,
     ) -> None:
         checkpoint.check_depth(max(layers), checkpoint.config["encoder_layers"])
         self._tensors, self._calibration = _Tensors(checkpoint), calibration
+        self._tail = tail
         self._heads = checkpoint.config["encoder_attention_heads"]
         self.bands = checkpoint.config["num_mel_bins"]
         self._nodes: list[onnx.NodeProto] = []
@@ -49,8 +52,8 @@ class WhisperGraph:
         hidden = [self._embedding("mel")]
         for block in range(max(layers)):
             x = hidden[-1]
-            x = self._op("Add", x, self._attention(x, f"layers.{block}.self_attn"))
-            hidden.append(self._op("Add", x, self._feed_forward(x, f"layers.{block}")))
+            x = self._op("Add", x, self._attention(x, block))
+            hidden.append(self._op("Add", x, self._feed_forward(x, block)))
         chosen = [hidden[layer] for layer in layers]
         self._nodes.append(helper.make_node("Concat", chosen, ["hidden"], axis=1))
 
@@ -93,7 +96,8 @@ class WhisperGraph:
         shifted = [self._op("Slice", padded, [start], [end], [0], [stride]) for start, end in spans]
         return self._op("Concat", *shifted, axis=1)
 
-    def _attention(self, x: str, name: str) -> str:
+    def _attention(self, x: str, block: int) -> str:
+        name = f"layers.{block}.self_attn"
         query, key, value, out = (
             self._tensors.affine(f"{name}.{part}_proj") for part in ("q", "k", "v", "out")
         )
@@ -102,12 +106,18 @@ class WhisperGraph:
         parts = query, key, balance.made_by(value)
         joined = Affine(np.hstack([p.weight for p in parts]), np.hstack([p.bias for p in parts]))
         batch = self._op("Unsqueeze", self._normed_product(x, f"{name}_layer_norm", joined), [0])
-        thirds = [f"{name}.{part}" for part in "qkv"]
-        self._nodes.append(helper.make_node("Split", [batch], thirds, axis=2))
-        x = self._op("Squeeze", self._op("MultiHeadAttention", *thirds, num_heads=self._heads), [0])
+        queries, keys, values = (f"{name}.{part}" for part in "qkv")
+        self._nodes.append(helper.make_node("Split", [batch], [queries, keys, values], axis=2))
+        if self._tail:
+            tail_values = (self._tail.values[block] - balance.centre) / balance.spread
+            keys = self._op("Concat", keys, self._tail.keys[block][None], axis=1)
+            values = self._op("Concat", values, tail_values[None], axis=1)
+        x = self._op("MultiHeadAttention", queries, keys, values, num_heads=self._heads)
+        x = self._op("Squeeze", x, [0])
         return self._product(f"{name}.out_proj", x, balance.undone_by(out))
 
-    def _feed_forward(self, x: str, name: str) -> str:
+    def _feed_forward(self, x: str, block: int) -> str:
+        name = f"layers.{block}"
         widen, narrow = self._tensors.affine(f"{name}.fc1"), self._tensors.affine(f"{name}.fc2")
         x = self._op("Gelu", self._normed_product(x, f"{name}.final_layer_norm", widen))
         if self._calibration is None:
