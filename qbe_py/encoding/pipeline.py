@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from threading import RLock
 from typing import NamedTuple
@@ -12,7 +12,7 @@ import numpy as np
 from qbe_py.arrays import Bools, Floats
 from qbe_py.audio.clip import Clip
 from qbe_py.audio.decode import read
-from qbe_py.encoding.silence import silent_frames
+from qbe_py.encoding.silence import silent_frames, silent_hops
 from qbe_py.encoding.windows import Window
 from qbe_py.errors import InputError
 from qbe_py.matching.frames import Frames
@@ -22,6 +22,7 @@ from qbe_py.tokenizers.excerpt import Excerpt, at_rate, to_length
 from qbe_py.tokenizers.graph import Graph, frame_rate
 
 _MEMO_BYTES = 1 << 30
+_RECENT_WINDOWS = 16
 
 
 class ClipError(InputError):
@@ -54,6 +55,8 @@ class Pipeline:
         # What training computed, for the pass over the whole archive that follows it.
         self._memo: dict[tuple[Window, str], Frames] = {}
         self._memo_bytes = 0
+        self._silences: dict[Window, Bools] = {}
+        self._recent_audio = lru_cache(_RECENT_WINDOWS)(_audio)
 
     def load(self, names: Iterable[str]) -> None:
         """Get ready to compute these streams, which may download a model.
@@ -74,6 +77,8 @@ class Pipeline:
     ) -> dict[str, Encoded]:
         """The frames that the window keeps, as they are stored. `audio` stands in for its file."""
         bare = _excerpt(window, cache(audio or partial(_audio, window)), is_query)
+        if not audio and window in self._silences:
+            bare = replace(bare, silent=partial(silent_frames, self._silences[window]))
         done: dict[str, Frames] = {}
         encoded = {}
         for name in names:
@@ -83,7 +88,20 @@ class Pipeline:
         return encoded
 
     def training_excerpt(self, window: Window) -> Excerpt:
-        bare = _excerpt(window, partial(_audio, window), is_query=False)
+        """An excerpt whose streams are kept, within a limit, for the next that asks for them."""
+
+        def audio() -> tuple[Floats, int]:
+            samples, rate = self._recent_audio(window)
+            if window not in self._silences:
+                self._silences[window] = silent_hops(samples, rate)
+            return samples, rate
+
+        def silent(count: int) -> Bools:
+            if window not in self._silences:
+                audio()
+            return silent_frames(self._silences[window], count)
+
+        bare = replace(_excerpt(window, audio, is_query=False), silent=silent)
 
         def stream(name: str) -> Floats:
             frames = self._frames(name, bare, window, {})
@@ -136,13 +154,22 @@ class Pipeline:
             heard = window.heard(file.rate)
             silent = file.silent(first + heard.start, first + heard.stop)
             return silent[at_rate(np.arange(count), rate, file.rate, len(silent))]
-        return silent_frames(*bare.audio(), count)
+        return bare.silent(count)
 
 
 def _excerpt(window: Window, audio: Callable[[], tuple[Floats, int]], is_query: bool) -> Excerpt:
     """With no streams yet."""
     start, streams = window.clip.start + window.start, dict[str, Floats]()
-    return Excerpt(window.clip, start, window.duration, audio, streams.__getitem__, is_query)
+    hops = cache(lambda: silent_hops(*audio()))
+    return Excerpt(
+        window.clip,
+        start,
+        window.duration,
+        audio,
+        streams.__getitem__,
+        is_query,
+        silent=lambda count: silent_frames(hops(), count),
+    )
 
 
 def _audio(window: Window) -> tuple[Floats, int]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import soxr
 
-from qbe_py.arrays import Floats, Ints
+from qbe_py.arrays import Bools, Floats, Ints
 from qbe_py.audio.clip import Clip
 
 
@@ -39,6 +39,8 @@ class Excerpt:
     """Given only to `fit`, and only for tokenizers that are `supervised`."""
     variant: Callable[[Floats, int], "Excerpt"] | None = None
     """Given only to `fit`: makes a query of other samples, to see how the streams change."""
+    silent: Callable[[int], Bools] = lambda count: np.zeros(count, bool)
+    """Which of so many equal frames are digital silence, which says nothing about the speech."""
 
     def samples(self, rate: int) -> Floats:
         samples, native = self.audio()

@@ -27,7 +27,10 @@ class Hubness(Tokenizer, frozen=True, kw_only=True):
         return (self.input,)
 
     def fit(self, excerpts: Sequence[Excerpt], threads: int, part: str = "") -> Model:
-        frames = np.concatenate(list(ordered_map(self._directions, excerpts, threads)))
+        streams = list(ordered_map(self._directions, excerpts, threads))
+        # Frames of digital silence are all alike, and would pass for the usual crowd.
+        audible = [x[~excerpt.silent(len(x))] for excerpt, x in zip(excerpts, streams, strict=True)]
+        frames = np.concatenate(audible if any(map(len, audible)) else streams)
         order = np.random.default_rng(self.seed).permutation(len(frames))
         cohort = frames[order[: self.cohort]].astype(np.float16)
         usual = _crowding(frames[order[-self.cohort :]], cohort.astype(np.float32)).mean()

@@ -5,12 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qbe_py.audio.clip import Clip
+from qbe_py.audio.decode import read
 from qbe_py.encoding.dumping import dump
 from qbe_py.encoding.examples import Example
 from qbe_py.encoding.pipeline import Pipeline
-from qbe_py.encoding.silence import silent_frames
+from qbe_py.encoding.silence import silent_frames, silent_hops
 from qbe_py.encoding.training import sample, train
 from qbe_py.encoding.windows import duration_of, windows
+from qbe_py.errors import InputError
 from qbe_py.store.streams import StreamFile
 from qbe_py.tokenizers.excerpt import frame_count
 from qbe_py.tokenizers.graph import parse_graph
@@ -69,12 +71,15 @@ def test_stored_inputs_give_what_computed_ones_do(durations, tmp_path):
     np.testing.assert_allclose(first.dense(), second.dense(), atol=1e-4)
 
 
-def test_a_recording_that_fails_midway_is_left_out_whole(durations, tmp_path):
+def test_a_recording_that_fails_midway_is_left_out_whole(durations, tmp_path, monkeypatch):
     pipeline = Pipeline(GRAPH, trained(durations).models)
-    data = (tmp_path / "b.flac").read_bytes()
-    (tmp_path / "b.flac").write_bytes(
-        data[: -len(data) // 4] + bytes(9000) + data[9000 - len(data) // 4 :]
-    )
+
+    def fail_late(clip):
+        if clip.name == "b" and clip.start > 0:
+            raise InputError("damaged")
+        return read(clip)
+
+    monkeypatch.setattr("qbe_py.encoding.pipeline.read", fail_late)
     faults = dump(pipeline, durations, {"gmm": tmp_path / "0.h5"}, 2, skip_faults=True)
     assert [clip.name for clip in faults] == ["b"]
     assert StreamFile(tmp_path / "0.h5").offsets.tolist() == [0, 1, 201]
@@ -89,7 +94,7 @@ def test_training_samples_a_bounded_amount_from_all_over():
 def test_only_long_stretches_count_as_digital_silence():
     noise = np.random.default_rng(0).normal(0, 1e-4, 1600)
     samples = np.r_[noise, np.zeros(800), noise, np.full(4000, 0.01)]
-    assert silent_frames(samples, 8000, 20).tolist() == [False] * 10 + [True] * 10
+    assert silent_frames(silent_hops(samples, 8000), 20).tolist() == [False] * 10 + [True] * 10
 
 
 def test_a_span_is_encoded_as_it_is_in_its_recording(durations, tmp_path):

@@ -6,6 +6,7 @@ import pytest
 from qbe_py.tokenizers.adapt import Adapt
 from qbe_py.tokenizers.adapt.discriminant import Scatter, discriminant
 from qbe_py.tokenizers.adapt.perturbation import random_cut
+from qbe_py.tokenizers.adapt.running_mean import running_mean
 from qbe_py.tokenizers.hubness import Hubness
 from support.excerpts import excerpt
 
@@ -92,3 +93,33 @@ def test_frames_in_a_crowd_are_penalised():
     penalties = tokenizer.encoder(tokenizer.fit([speech], 1))(speech)
     assert penalties[:600].min() > 0.2 > penalties[600:].max()
     assert penalties.mean() == pytest.approx(0, abs=0.02)
+
+
+def test_the_running_mean_equals_its_definition():
+    rng = np.random.default_rng(0)
+    frames, counted = rng.normal(size=(30, 2)).astype(np.float32), rng.random(30) < 0.6
+    for t, mean in enumerate(running_mean(frames, counted, width=8, prior=2)):
+        first = min(max(t - 4, 0), 22)
+        near = frames[first : first + 8][counted[first : first + 8]]
+        np.testing.assert_allclose(mean, near.sum(axis=0) / (len(near) + 2), atol=1e-5)
+
+
+def test_digital_silence_changes_neither_the_models_nor_the_speech_beside_it():
+    speech = np.random.default_rng(0).normal(size=(300, 4)).astype(np.float32)
+    frames = np.r_[speech, np.full((900, 4), 7, np.float32)]
+    alone = excerpt(streams={"x": speech})
+    padded = excerpt(streams={"x": frames}, silent=lambda count: np.arange(count) >= 300)
+    hubness = Hubness(input="x")
+    np.testing.assert_equal(hubness.fit([padded], 1), hubness.fit([alone], 1))
+    adapt = Adapt(input="x", cuts=0, mean_seconds=20, skip_silence=True)
+    model = adapt.fit([padded], 1)
+    encode = adapt.encoder(model)
+    np.testing.assert_allclose(model["origin"], speech.mean(0) @ model["projection"], atol=1e-5)
+    np.testing.assert_allclose(encode(padded)[:300], encode(alone), atol=1e-4)
+
+
+def test_progress_rises_in_small_steps():
+    shares = []
+    Adapt(input="x", cuts=300).fit_with_progress([speech(20), speech(21)], 2, "", shares.append)
+    steps = np.diff([0, *shares])
+    assert 0 < steps.min() < steps.max() < 0.1 and 0.7 < shares[-1] < 1

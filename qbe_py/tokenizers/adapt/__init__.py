@@ -5,27 +5,46 @@ from the same frames in place, the stream is telling of voice, channel or contex
 discriminant analysis, with those differences as the scatter within classes, turns away from that.
 """
 
-from collections.abc import Sequence
-from typing import Annotated, ClassVar
+from collections.abc import Callable, Sequence
+from typing import Annotated, ClassVar, NamedTuple
 
 import msgspec
 import numpy as np
 
-from qbe_py.arrays import Floats
+from qbe_py.arrays import Floats, Ints
 from qbe_py.errors import InputError
 from qbe_py.features.normalisation import moments
 from qbe_py.matching.frames import Distance, Storage
 from qbe_py.parallel import ordered_map
 from qbe_py.tokenizers.adapt.discriminant import Scatter, discriminant
-from qbe_py.tokenizers.adapt.perturbation import random_cut
-from qbe_py.tokenizers.base import Count, Encoder, Model, Positive, Tokenizer
-from qbe_py.tokenizers.excerpt import Excerpt
+from qbe_py.tokenizers.adapt.perturbation import Cut, random_cut
+from qbe_py.tokenizers.adapt.running_mean import running_mean
+from qbe_py.tokenizers.base import Count, Encoder, Model, Positive, Progress, Tokenizer
+from qbe_py.tokenizers.excerpt import Excerpt, to_length
 
 _PRIOR_SECONDS = 20
 """Covariances are shrunk to the identity as if it had been seen for so long."""
 _MOST_CUTS_A_SECOND = 8
 _MEAN_PRIOR_SECONDS = 0.5
 _WIDEST = 8192
+_ENOUGH_FRAMES = 12_000
+"""Neighbouring frames are alike, so only every n-th is learned from, down to this many."""
+_CUT_COST_SECONDS, _SOLVING_COST_SECONDS = 1, 100
+"""For progress: how much speech could be encoded in the time of one cut, and of the last step."""
+
+
+class _Heard(NamedTuple):
+    excerpt: Excerpt
+    frames: Floats
+    cuts: list[Cut]
+
+
+class _Pair(NamedTuple):
+    """A cut, and the standardised frames that stand at its place in the recording."""
+
+    excerpt: Excerpt
+    cut: Cut
+    in_place: Floats
 
 
 class Adapt(Tokenizer, frozen=True, kw_only=True):
@@ -46,45 +65,53 @@ class Adapt(Tokenizer, frozen=True, kw_only=True):
     """Each direction is scaled by its variance to the minus this power."""
     mean_seconds: Annotated[float, msgspec.Meta(ge=0)] = 4.0
     """Recordings lose their running mean over this long, which holds the speaker and the room."""
+    skip_silence: bool = False
+    """Whether digital silence is left out of the running mean. It is never learned from."""
 
     def inputs(self) -> tuple[str, ...]:
         return (self.input,)
 
     def fit(self, excerpts: Sequence[Excerpt], threads: int, part: str = "") -> Model:
-        streams = list(ordered_map(self._input, excerpts, threads))
-        if (width := streams[0].shape[1]) > _WIDEST:
-            raise InputError(
-                f"{self.input} gives `adapt` {width} dimensions: the most is {_WIDEST}"
-            )
-        mean, deviation = moments(streams)
-        seconds = np.cumsum([0, *(excerpt.duration for excerpt in excerpts)])
-        # Rounding the running total shares the cuts out exactly.
-        counts = np.diff(np.rint(seconds * min(_MOST_CUTS_A_SECOND, self.cuts / seconds[-1])))
+        return self.fit_with_progress(excerpts, threads, part, lambda share: None)
 
-        def observe(k: int) -> tuple[Floats, Floats]:
-            """An excerpt's standardised frames, and how its cuts' frames differ from them."""
-            excerpt, rng = excerpts[k], np.random.default_rng([self.seed, k])
-            frames = self._centred((streams[k] - mean) / deviation, excerpt.duration)
-            differences = [np.empty((0, width), np.float32)]
-            samples, rate = excerpt.audio() if counts[k] else (frames[0], 0)
-            for _ in range(int(counts[k])):
-                assert excerpt.variant
-                cut = random_cut(samples, rate, rng)
-                alone = (self._input(excerpt.variant(cut.samples, rate)) - mean) / deviation
-                first = cut.start * len(frames) / excerpt.duration
-                places = first + (np.arange(len(alone)) + 0.5) * cut.speed
-                differences.append(alone - frames.take(places.astype(int), axis=0, mode="clip"))
-            return frames[:: 1 + int(seconds[-1] > 300)], np.concatenate(differences)
+    def fit_with_progress(
+        self, excerpts: Sequence[Excerpt], threads: int, part: str, progress: Progress
+    ) -> Model:
+        seconds, counts = sum(excerpt.duration for excerpt in excerpts), self._cut_counts(excerpts)
+        cost = seconds + _CUT_COST_SECONDS * counts.sum() + _SOLVING_COST_SECONDS
+        advance, heard = _tally(progress, cost), []
+        numbers = range(len(excerpts))
+        for one in ordered_map(lambda k: self._hear(excerpts[k], k, counts[k]), numbers, threads):
+            heard.append(one)
+            advance(one.excerpt.duration)
+        rows = _rows_to_learn_from(heard)
+        mean, deviation = moments(one.frames[own] for one, own in zip(heard, rows, strict=True))
 
-        total, within = Scatter(width), Scatter(width)
-        for frames, differences in ordered_map(observe, range(len(excerpts)), threads):
+        def observe(k: int) -> tuple[Floats, list[_Pair]]:
+            excerpt, raw, cuts = heard[k]
+            frames = self._centred((raw - mean) / deviation, excerpt)
+            rate = len(frames) / excerpt.duration
+            pairs = [_Pair(excerpt, c, frames.take(c.places(rate), 0, mode="clip")) for c in cuts]
+            return frames[rows[k]], pairs
+
+        def difference(pair: _Pair) -> Floats:
+            assert pair.excerpt.variant
+            alone = self._input(pair.excerpt.variant(pair.cut.samples, pair.cut.rate))
+            return (to_length(alone, len(pair.in_place)) - mean) / deviation - pair.in_place
+
+        total, within, all_pairs = Scatter(len(mean)), Scatter(len(mean)), []
+        for frames, pairs in ordered_map(observe, numbers, threads):
             total.add(frames)
+            all_pairs += pairs
+        for differences in ordered_map(difference, all_pairs, threads):
             within.add(differences)
-        shrunk = _PRIOR_SECONDS / (_PRIOR_SECONDS + seconds[-1])
+            advance(_CUT_COST_SECONDS)
+
+        shrunk = _PRIOR_SECONDS / (_PRIOR_SECONDS + seconds)
         directions = discriminant(
             total.covariance(shrunk),
             within.covariance(max(shrunk, self.shrinkage)),
-            min(self.dimensions, width),
+            min(self.dimensions, len(mean)),
             self.whitening,
         )
         projection = directions / deviation[:, None]
@@ -100,9 +127,30 @@ class Adapt(Tokenizer, frozen=True, kw_only=True):
             if excerpt.is_query:
                 # A word's own mean describes the word more than the voice.
                 return projected - model["query_origin"]
-            return self._centred(projected - model["origin"], excerpt.duration)
+            return self._centred(projected - model["origin"], excerpt)
 
         return encode
+
+    def _cut_counts(self, excerpts: Sequence[Excerpt]) -> Ints:
+        """How many cuts to take from each excerpt. Rounding the running total shares them out."""
+        seconds = np.cumsum([0, *(excerpt.duration for excerpt in excerpts)])
+        cuts_a_second = min(_MOST_CUTS_A_SECOND, self.cuts / seconds[-1])
+        return np.diff(np.rint(seconds * cuts_a_second)).astype(np.int64)
+
+    def _hear(self, excerpt: Excerpt, number: int, cut_count: int) -> _Heard:
+        """Encode an excerpt, and take cuts from it, less any that fall in digital silence."""
+        frames = self._input(excerpt)
+        if (width := frames.shape[1]) > _WIDEST:
+            raise InputError(
+                f"{self.input} gives `adapt` {width} dimensions: the most is {_WIDEST}"
+            )
+        if not cut_count:
+            return _Heard(excerpt, frames, [])
+        (samples, rate), rng = excerpt.audio(), np.random.default_rng([self.seed, number])
+        cuts = [random_cut(samples, rate, rng) for _ in range(cut_count)]
+        silent, frame_rate = excerpt.silent(len(frames)), len(frames) / excerpt.duration
+        audible = [c for c in cuts if silent.take(c.places(frame_rate), mode="clip").mean() < 0.5]
+        return _Heard(excerpt, frames, audible)
 
     def _input(self, excerpt: Excerpt) -> Floats:
         frames = excerpt.stream(self.input)
@@ -111,13 +159,32 @@ class Adapt(Tokenizer, frozen=True, kw_only=True):
         around = np.arange(len(frames))[:, None] + np.arange(-self.context, self.context + 1)
         return frames.take(around, axis=0, mode="clip").reshape(len(frames), -1)
 
-    def _centred(self, frames: Floats, duration: float) -> Floats:
-        """Less their running mean, which is shrunk towards 0 where it rests on few frames."""
+    def _centred(self, frames: Floats, excerpt: Excerpt) -> Floats:
+        """A recording's frames, less their running mean."""
         if not self.mean_seconds:
             return frames
-        rate, index = len(frames) / duration, np.arange(len(frames))
-        width = min(len(frames), max(1, round(self.mean_seconds * rate)))
-        first = np.clip(index - width // 2, 0, len(frames) - width)
-        sums = np.zeros((len(frames) + 1, frames.shape[1]), np.float32)
-        np.cumsum(frames, axis=0, out=sums[1:])
-        return frames - (sums[first + width] - sums[first]) / (width + _MEAN_PRIOR_SECONDS * rate)
+        rate = len(frames) / excerpt.duration
+        counted = ~excerpt.silent(len(frames)) if self.skip_silence else np.ones(len(frames), bool)
+        width = max(1, round(self.mean_seconds * rate))
+        return frames - running_mean(frames, counted, width, _MEAN_PRIOR_SECONDS * rate)
+
+
+def _rows_to_learn_from(heard: Sequence[_Heard]) -> list[Ints]:
+    """Of each excerpt, evenly spaced frames that are not digital silence, unless all frames are."""
+    rows = [np.flatnonzero(~one.excerpt.silent(len(one.frames))) for one in heard]
+    if not any(map(len, rows)):
+        rows = [np.arange(len(one.frames)) for one in heard]
+    stride = max(1, sum(map(len, rows)) // _ENOUGH_FRAMES)
+    return [own[::stride] for own in rows]
+
+
+def _tally(progress: Progress, total: float) -> Callable[[float], None]:
+    """A function that is told of each piece of work done, and tells `progress` their share."""
+    done = 0.0
+
+    def advance(amount: float) -> None:
+        nonlocal done
+        done += amount
+        progress(done / total)
+
+    return advance

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import soxr
 
-from qbe_py.arrays import Floats
+from qbe_py.arrays import Floats, Ints
+from qbe_py.tokenizers.excerpt import frame_count
 
 _CUT_SECONDS = (0.36, 0.8)
 _LOG_SPEED = 0.22
@@ -18,9 +19,15 @@ _TELEPHONE_HZ = 3850
 
 class Cut(NamedTuple):
     samples: Floats
+    rate: int
     start: float
     """Seconds into the samples that it was cut from."""
     speed: float
+
+    def places(self, frame_rate: float) -> Ints:
+        """For each of its frames, the frame of what it was cut from that holds the same sound."""
+        middles = np.arange(frame_count(len(self.samples) / self.rate, frame_rate)) + 0.5
+        return (self.start * frame_rate + middles * self.speed).astype(np.int64)
 
 
 def random_cut(samples: Floats, rate: int, rng: np.random.Generator) -> Cut:
@@ -32,10 +39,9 @@ def random_cut(samples: Floats, rate: int, rng: np.random.Generator) -> Cut:
     start = max(starts, key=lambda at: samples[at : at + length].std())
     cut = samples[start : start + length]
     if perturbed and length > rate // 20:
-        return Cut(
-            _recoloured(soxr.resample(cut, rate * speed, rate), rate, rng), start / rate, speed
-        )
-    return Cut(cut, start / rate, 1.0)
+        other_voice = soxr.resample(cut, rate * speed, rate)
+        return Cut(_recoloured(other_voice, rate, rng), rate, start / rate, speed)
+    return Cut(cut.copy(), rate, start / rate, 1.0)
 
 
 def _recoloured(samples: Floats, rate: int, rng: np.random.Generator) -> Floats:
