@@ -26,3 +26,22 @@ def test_numpy_runs_what_torch_trained():
     tensors = {k: torch.from_numpy(v) for k, v in weights.items()}
     trained = network.forward(torch.from_numpy(inputs)[None], tensors, torch)[0]
     np.testing.assert_allclose(network.forward(inputs, weights), trained, atol=1e-6)
+
+
+def test_a_quiet_turn_is_heard_as_if_it_were_loud():
+    turn = np.tile(NOISE * np.repeat([1, 0.003, 0.3, 0.003, 0.6], 3200), 4)
+    loud, mixed = (excerpt(np.r_[turn, turn * gain, turn]) for gain in (1, 0.05))
+
+    def change(student):
+        encode = student.encoder(MODEL)
+        right = encode(loud)[220:380]
+        return np.linalg.norm(encode(mixed)[220:380] - right) / np.linalg.norm(right)
+
+    assert change(Student(level_seconds=1.5)) < 0.1 < 0.3 < change(Student())
+
+
+def test_a_pause_is_not_raised_to_the_level_of_speech():
+    energies = np.ones((1000, network.BANDS), np.float32)
+    energies[:300] = 1000
+    relative = energies.sum(axis=1) / network.running_loudness(energies, 150)[:, 0]
+    assert relative[300:].max() < relative[:300].min() / 20

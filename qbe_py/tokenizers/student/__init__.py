@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
+import msgspec
 import numpy as np
 
 from qbe_py.arrays import Floats
@@ -22,6 +23,8 @@ class Student(Tokenizer, frozen=True, kw_only=True):
 
     distance: Distance = "cosine"
     inline: bool = True
+    level_seconds: Annotated[float, msgspec.Meta(ge=0, le=30)] = 0.0
+    """Quiet stretches that last this long are raised to the level of the rest. 0 raises none."""
 
     def frame_rate(self) -> float:
         return FRAME_RATE / network.STACK
@@ -33,10 +36,12 @@ class Student(Tokenizer, frozen=True, kw_only=True):
 
     def encoder(self, model: Model) -> Encoder:
         weights = {name: array.astype(np.float32) for name, array in model.items()}
+        width = round(self.level_seconds * FRAME_RATE)
 
         def encode(excerpt: Excerpt) -> Floats:
             energies = network.spectra(excerpt.samples(network.SAMPLE_RATE)) @ network.bank()
             whole = to_length(energies, len(energies) + -len(energies) % network.STACK)
-            return network.forward(network.inputs(whole / network.loudness(energies)), weights)
+            level = network.running_loudness(whole, width) if width else network.loudness(energies)
+            return network.forward(network.inputs(whole / level), weights)
 
         return encode

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from qbe_py.arrays import Floats
 from qbe_py.features.mel import mel_bank
@@ -16,6 +17,12 @@ STACK = 2
 DILATIONS = (1, 2, 3, 1, 2, 1)
 _FLOOR = 1e-6
 """Relative to the energy of loud frames."""
+_TELEPHONE_BANDS = BANDS * 2 // 3
+_PEAK_OVER_LOUD = 1.5
+"""A stretch is raised until its loudest frame has this much energy, relative to `loudness`."""
+_LEAST_OVER_NOISE = 30
+"""15 dB. A pause is raised no nearer than this to the level of speech."""
+_MOST_GAIN = 1e4
 
 
 def spectra(samples: Floats) -> Floats:
@@ -28,8 +35,25 @@ def bank(warp: float = 1) -> Floats:
 
 def loudness(energies: Floats) -> Floats:
     """(..., 1, 1) energy of the loud frames of (..., frames, BANDS), in the telephone band."""
-    frames = energies[..., : BANDS * 2 // 3].sum(axis=-1, keepdims=True)
+    frames = energies[..., :_TELEPHONE_BANDS].sum(axis=-1, keepdims=True)
     return np.quantile(frames, 0.95, axis=-2, keepdims=True).astype(np.float32) + 1
+
+
+def running_loudness(energies: Floats, width: int) -> Floats:
+    """(frames, 1) `loudness`, lowered where `width` frames in a row are all quieter than that.
+
+    The running least of the running peak follows a quiet speaker's turn right up to its edges.
+    """
+    frames, whole = energies[:, :_TELEPHONE_BANDS].sum(axis=1), loudness(energies).item()
+    if len(frames) <= width:
+        return np.full((len(frames), 1), whole, np.float32)
+    stretches = sliding_window_view(frames, width)
+    needed = np.maximum(
+        stretches.max(axis=1) / _PEAK_OVER_LOUD, stretches.min(axis=1) * _LEAST_OVER_NOISE
+    )
+    # Each frame takes the quietest of the stretches that hold it.
+    local = sliding_window_view(np.pad(needed, width - 1, "edge"), width).min(axis=1)
+    return local.clip(whole / _MOST_GAIN, whole)[:, None]
 
 
 def inputs(relative: Floats) -> Floats:
