@@ -8,11 +8,11 @@ query_shards: 1 # batches of queries, each searched by jobs of its own
 
 tokenizers:
   # Our own
-  whisper: {type: neural, model: openai/whisper-small, layers: [6, 8, 10]}
-  whisper-adapted: {type: adapt, input: whisper}
+  whisper: {type: neural, model: openai/whisper-small, layers: [8, 10], silent_tail: true}
+  whisper-adapted: {type: adapt, input: whisper, dimensions: 128, skip_silence: true}
   whisper-hubs: {type: hubness, input: whisper-adapted}
-  student: {type: student}
-  student-adapted: {type: adapt, input: student, dimensions: 96}
+  student: {type: student, level_seconds: 1.5}
+  student-adapted: {type: adapt, input: student, dimensions: 96, skip_silence: true}
   student-hubs: {type: hubness, input: student-adapted}
 
   # Wang 2013

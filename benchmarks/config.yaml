@@ -11,16 +11,16 @@ tokenizers:
   cz-gmm-dense: {type: tandem, input: cz, storage: float32}
   hu-gmm-dense: {type: tandem, input: hu, storage: float32}
   ru-gmm-dense: {type: tandem, input: ru, storage: float32}
-  whisper-dense: {type: adapt, input: whisper, storage: float32}
+  whisper-dense: {type: adapt, input: whisper, dimensions: 128, storage: float32}
 
   # The ablation of `neural`.
-  pca: {type: adapt, input: whisper, cuts: 0}
+  pca: {type: adapt, input: whisper, dimensions: 128, cuts: 0}
   pca-hubs: {type: hubness, input: pca}
-  uncentred: {type: adapt, input: whisper, mean_seconds: 0}
+  uncentred: {type: adapt, input: whisper, dimensions: 128, mean_seconds: 0}
   uncentred-hubs: {type: hubness, input: uncentred}
   bare-whisper:
-    {type: neural, model: openai/whisper-small, layers: [6, 8, 10], padding_seconds: 0, inline: false}
-  unpadded: {type: adapt, input: bare-whisper}
+    {type: neural, model: openai/whisper-small, layers: [8, 10], padding_seconds: 0, inline: false}
+  unpadded: {type: adapt, input: bare-whisper, dimensions: 128}
   unpadded-hubs: {type: hubness, input: unpadded}
 
   # The SUPERB recipe takes this and bare-whisper.

@@ -254,6 +254,7 @@ $defs:
       shrinkage: {type: number, exclusiveMinimum: 0, maximum: 1, default: 0.3}
       whitening: {type: number, minimum: 0, maximum: 0.5, default: 0.25}
       mean_seconds: {type: number, minimum: 0, default: 4.0}
+      skip_silence: {type: boolean, default: false}
       type: {const: adapt}
     additionalProperties: false
   Asm:
@@ -484,6 +485,7 @@ $defs:
       window_seconds: {type: number, minimum: 1, maximum: 30, default: 6.0}
       overlap_seconds: {type: number, minimum: 0, default: 1.0}
       padding_seconds: {type: number, minimum: 0, maximum: 1, default: 0.2}
+      silent_tail: {type: boolean, default: false}
       precision:
         enum: [auto, bfloat16, float32]
         default: auto
@@ -536,6 +538,7 @@ $defs:
         default: null
       train_minutes: {type: number, exclusiveMinimum: 0, default: 120.0}
       seed: {type: integer, minimum: 0, default: 0}
+      level_seconds: {type: number, minimum: 0, maximum: 30, default: 0.0}
       type: {const: student}
     additionalProperties: false
   Svm:
