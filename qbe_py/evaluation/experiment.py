@@ -116,4 +116,4 @@ def _figures(judged: Judged, calibration: Calibration | None) -> dict[str, Any]:
         row["cnxe"] = cnxe(ratios, costs.effective_prior)
     for name, values in judged.replicates().items():
         row[f"{name}_low"], row[f"{name}_high"] = interval(values)
-    return row | {"queries": len(outcomes.queries)}
+    return row | judged.trust() | {"queries": len(outcomes.queries)}

@@ -24,7 +24,7 @@ REQUIRED = {
     "end": pl.Float64(),
     "score": pl.Float64(),
 }
-OPTIONAL = ("channel", "decision")
+OPTIONAL = ("channel", "decision", "probability")
 
 
 class _JsonHit(msgspec.Struct):
@@ -35,10 +35,11 @@ class _JsonHit(msgspec.Struct):
     score: float
     channel: int | None = None
     decision: str | bool | None = None
+    probability: float | None = None
 
 
 def read_hits(path: Path) -> pl.DataFrame:
-    """`REQUIRED`, each hit's `line`, and `channel` and `decision` (bool) if the file has them."""
+    """`REQUIRED`, each hit's `line`, and those of `OPTIONAL` that the file has."""
     with path.open("rb") as file:
         opening = file.read(1024).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")
     tabular = False
@@ -143,7 +144,8 @@ def _from_attributes(path: Path, table: pl.DataFrame) -> pl.DataFrame:
     start, duration, score = (numbers(table, name, path) for name in ("tbeg", "dur", "score"))
     return _with_options(table, path).select(
         "line",
-        *OPTIONAL,
+        "channel",
+        "decision",
         score,
         recording=pl.col("file").cast(pl.Categorical),
         start=start,
@@ -166,4 +168,9 @@ def _with_options(table: pl.DataFrame, path: Path) -> pl.DataFrame:
         )
         refuse(table, ~(yes | no), path, "decision '{decision}' is neither YES nor NO")
         table = table.with_columns(yes)
+    if "probability" in table:
+        # Another program's column of that name may hold anything, and then counts as none.
+        given = table["probability"].cast(pl.Float64, strict=False)
+        is_usable = given.is_between(0, 1).all(ignore_nulls=False)
+        table = table.with_columns(given) if is_usable else table.drop("probability")
     return table

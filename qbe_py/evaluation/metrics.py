@@ -1,8 +1,10 @@
 """One system's hits, judged by a benchmark's rules, and the figures that need no threshold."""
 
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from statistics import fmean
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from qbe_py.evaluation.detection import Sweep, maximum_twv, sweep
 from qbe_py.evaluation.outcomes import Outcomes
 from qbe_py.evaluation.protocols import Submission, by_occurrence, by_trial
 from qbe_py.evaluation.ranking import precisions
+from qbe_py.evaluation.trust import calibration_error, decision_figures
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,10 @@ class Judged:
     """By query and recording."""
     occurrences: Outcomes | None
     """By occurrence. None where the rules do not ask for it and the labels do not allow it."""
+    chances: Outcomes | None = None
+    """The trials with probabilities for scores, if the hits have any."""
+    absent: Mapping[str, bool] = field(default_factory=dict)
+    """For each query whose term never occurs, whether any of its hits is marked YES."""
 
     @classmethod
     def of(
@@ -37,7 +44,13 @@ class Judged:
         elif (submission.occurrences["start"] > 0).any():
             with suppress(InputError):  # There are more occurrences than seconds.
                 occurrences = by_occurrence(submission, astride=True)
-        return cls(reference, trials, occurrences)
+        hits, chances, absent = submission.hits, None, {}
+        if "probability" in hits:
+            chances = by_trial(replace(submission, hits=hits.with_columns(score="probability")))
+        if "decision" in hits:
+            with_yes = {submission.queries[k] for k in hits.filter("decision")["query"].unique()}
+            absent = {q: q in with_yes for q in set(submission.queries) - set(trials.queries)}
+        return cls(reference, trials, occurrences, chances, absent)
 
     @property
     def costs(self) -> Costs:
@@ -57,12 +70,22 @@ class Judged:
         """The outcomes of some queries. None if none of them has a target."""
         if not set(queries) & set(self.detections.queries):
             return None
-        trials, occurrences = (
+        trials, occurrences, chances = (
             outcomes and outcomes.of(np.isin(outcomes.queries, queries))
-            for outcomes in (self.trials, self.occurrences)
+            for outcomes in (self.trials, self.occurrences, self.chances)
         )
         assert trials
-        return Judged(self.reference, trials, occurrences)
+        absent = {query: self.absent[query] for query in queries if query in self.absent}
+        return Judged(self.reference, trials, occurrences, chances, absent)
+
+    def trust(self) -> dict[str, float | None]:
+        """The figures of the hits' own decisions and probabilities, if they have any."""
+        figures = decision_figures(self.trials)
+        if figures:
+            figures["absent_yes"] = fmean(self.absent.values()) if self.absent else None
+        if self.chances:
+            figures["calibration_error"] = calibration_error(self.chances)
+        return figures
 
     def figures(self) -> dict[str, float]:
         average, at_n = precisions(self.trials)

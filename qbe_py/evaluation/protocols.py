@@ -31,7 +31,8 @@ class Submission:
     occurrences: pl.DataFrame
     """query, place, start, end."""
     hits: pl.DataFrame
-    """query, place (-1 on a channel that is not searched), start, end, score, maybe decision."""
+    """query, place (-1 on a channel that is not searched), start, end, score, and perhaps
+    decision and probability."""
 
     @classmethod
     def of(
@@ -66,7 +67,7 @@ class Submission:
             numbered.select(
                 query,
                 pl.col("place").fill_null(-1),
-                pl.col("^(start|end|score|decision)$"),
+                pl.col("^(start|end|score|decision|probability)$"),
             ).collect(),
         )
 
