@@ -48,18 +48,17 @@ systems:
   # Our own
   neural:
     streams: [whisper-adapted, whisper-hubs]
-    weights: [1, 0.6]
+    weights: [1, 0.8]
     trim: true
     crop: 0.04
     hits: all
     expansion: {}
+    rescorer: neural
     normalise: similarity
-    threshold: 0.65
   light:
     like: neural
     streams: [student-adapted, student-hubs]
-    weights: [1, 0.8]
-    threshold: 0.75
+    rescorer: light
 
   # Wang 2013
   gmm: {streams: [gmm], dtw: window}

@@ -3,6 +3,7 @@
 import argparse
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -18,7 +19,7 @@ from qbe_py.index.catalog import is_index
 from qbe_py.index.index import Index
 from qbe_py.index.locks import BusyError
 from qbe_py.index.requests import Requests
-from qbe_py.search.searcher import Top
+from qbe_py.search.listing import Top
 from qbe_py.spelling.options import SpellingOptions
 
 log = logging.getLogger(__name__)
@@ -51,6 +52,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--tier",
         metavar="NAME",
         help="the tier that holds the queries: a name, a pattern, type=TYPE or participant=NAME",
+    )
+    add(
+        "--threshold",
+        metavar="P",
+        type=_probability,
+        help="mark hits YES from this probability up (default: the system's `yes_from`)",
     )
     add(
         "--only",
@@ -90,6 +97,7 @@ def run(args: argparse.Namespace) -> int:
         queries,
         top=args.top,
         only=args.only,
+        threshold=args.threshold,
         exhaustive=args.exhaustive,
         threads=args.threads,
         on_fault=skip,
@@ -161,6 +169,13 @@ def _updated(args: argparse.Namespace) -> Index:
             raise
     log.warning(f"Another qbe is updating the index of {args.archive}. Searching it as it was")
     return index
+
+
+def _probability(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (value := float(text)) <= 1:
+            return value
+    raise argparse.ArgumentTypeError(f"'{text}' is not a probability from 0 to 1, such as 0.8")
 
 
 def _top(text: str) -> Top:

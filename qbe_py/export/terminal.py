@@ -7,6 +7,8 @@ import polars as pl
 from qbe_py.export.names import one_line
 from qbe_py.export.ranks import ranked
 
+_NOTES = ("mark", "copies")
+
 
 def format_hits(hits: pl.DataFrame) -> str:
     """Aligned columns under a header, with no final newline."""
@@ -22,7 +24,15 @@ def format_hits(hits: pl.DataFrame) -> str:
     ]
     if "decision" in hits.columns:
         columns.append(_right(hits["decision"].replace_strict({True: "YES", False: "NO"})))
-    return pl.select(pl.concat_str(columns, separator="  ").str.join("\n")).item()
+    if "probability" in hits.columns:
+        columns.append(_right(hits["probability"].cast(pl.Decimal(scale=2))))
+    columns += [_left(hits[name].fill_null("")) for name in _NOTES if _has_any(hits, name)]
+    lines = pl.concat_str(columns, separator="  ").str.strip_chars_end(" ")
+    return pl.select(lines.str.join("\n")).item()
+
+
+def _has_any(hits: pl.DataFrame, column: str) -> bool:
+    return column in hits.columns and hits[column].count() > 0
 
 
 def _headed(column: pl.Series) -> pl.Series:

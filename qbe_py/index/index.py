@@ -1,5 +1,6 @@
 """The Python API, which the commands and the server also call."""
 
+import dataclasses
 import os
 import shlex
 from collections.abc import Iterator, Sequence
@@ -12,7 +13,6 @@ import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
-from qbe_py.audio.clip import Query
 from qbe_py.encoding.pipeline import Pipeline
 from qbe_py.errors import DamageError, InputError
 from qbe_py.faults import OnFault
@@ -26,14 +26,19 @@ from qbe_py.index.progress import Progress, reporter
 from qbe_py.index.queries import QueryEncoder
 from qbe_py.index.recipe import Choice
 from qbe_py.index.requests import Queries, Requests, Spec, files_in
-from qbe_py.index.results import Results
+from qbe_py.index.results import Hit, Results
 from qbe_py.index.state import State, load_state
 from qbe_py.index.summary import Summary
 from qbe_py.index.upkeep import coarse_stream
 from qbe_py.parallel import available_cores, single_threaded_blas
 from qbe_py.search.archive import Archive
 from qbe_py.search.coarse import CoarseStream
-from qbe_py.search.searcher import Searcher, Top
+from qbe_py.search.judging import judged_by_marks
+from qbe_py.search.listing import Top
+from qbe_py.search.probability import Judged, Refit
+from qbe_py.search.rating import check_threshold
+from qbe_py.search.searcher import Searcher
+from qbe_py.search.table import with_marks
 from qbe_py.spelling.options import SpellingOptions
 from qbe_py.store.models import load_model
 from qbe_py.store.recordings import Recordings
@@ -135,6 +140,8 @@ class Index:
         tier: str | None = None,
         only: str | Sequence[str] | None = None,
         exhaustive: bool = False,
+        threshold: float | None = None,
+        judged: Judged = (),
         threads: int | None = None,
         on_fault: OnFault = None,
         **spelling: Any,
@@ -144,11 +151,13 @@ class Index:
         `text` are typed terms, `words` name the entries of a wordlist, and `spelling` are the
         fields of `SpellingOptions`. `only` are patterns for the recordings, folders or speakers to
         search. An example or a spelling that cannot be used raises InputError, unless `on_fault`
-        is there to be told of it, and then the others are searched for.
+        is there to be told of it, and then the others are searched for. Hits are YES from the
+        probability `threshold` up. The queries' marks refit probabilities, and so do the `judged`.
         """
         refuse_after_fork()
         if top not in (None, "all") and not (isinstance(top, int) and top > 0):
             raise InputError(f"`top` is {top!r}, and not a positive number or 'all'")
+        check_threshold(threshold, self._settings, self.system)
         threads = threads or available_cores()
         patterns = [only] if isinstance(only, str) else only
         regions = self._archive.whole(self.recordings.matching(patterns)) if patterns else None
@@ -167,24 +176,30 @@ class Index:
             threads,
             on_fault,
         )
-        searcher = Searcher(self._archive, self._settings, threads)
-        searched: list[Query] = []
-        tables = []
+        searcher = Searcher(self._archive, self._settings, threads, regions, threshold)
         size = int(np.clip(_BATCH_CELLS // self._archive.lengths.sum(), 1, _LARGEST_BATCH))
         with self._advising_repair(), single_threaded_blas():
             self._check_weights()
             coarse = None if exhaustive or top == "all" else self._coarse_stream
-            for first in range(0, len(wanted), size):
-                batch = encoder.encode(wanted[first : first + size])
-                probes = [searcher.prepare(encoded, regions) for _, encoded in batch]
-                hits = searcher.find(probes, top, coarse)
+            batches = [encoder.encode(wanted[k : k + size]) for k in range(0, len(wanted), size)]
+            if not (searched := [query for batch in batches for query, _ in batch]):
+                raise InputError("there is no query that can be searched for")
+            encoded = [[own for _, own in batch] for batch in batches]
+            marked = (pair for own in encoded for pair in judged_by_marks(searcher, own, coarse))
+            searcher = dataclasses.replace(searcher, refit=Refit.of([*judged, *marked]))
+            tables = []
+            for batch in batches:
+                hits = searcher.find([searcher.prepare(own) for _, own in batch], top, coarse)
                 tables.append(searcher.report(hits, [query.name for query, _ in batch], top))
-                searched += [query for query, _ in batch]
-        if not searched:
-            raise InputError("there is no query that can be searched for")
-        table = pl.concat(tables).drop("channel")
-        inputs = [*files_in(queries), *options.files()]
-        return Results(table, searched, self.recordings, self.check_unchanged, inputs)
+        table = with_marks(pl.concat(tables, how="diagonal"), searched, self._archive)
+        return Results(
+            table.select(name for name in Hit._fields if name in table),
+            searched,
+            self.recordings,
+            self.check_unchanged,
+            [*files_in(queries), *options.files()],
+            table.get_column("log_odds", default=None),
+        )
 
     def stamp(self, name: str) -> Stamp:
         """The size and date that a recording's file had when it was indexed."""

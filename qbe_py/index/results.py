@@ -25,7 +25,12 @@ class Hit(NamedTuple):
     score: float
     """Higher is better."""
     decision: bool | None = None
-    """Whether the score reaches the system's threshold, if it has one."""
+    """YES or NO, if the system has probabilities or a threshold."""
+    probability: float | None = None
+    mark: str | None = None
+    """`right` or `wrong`, if the user has marked it."""
+    copies: str | None = None
+    """Where else the very same speech is, as spans with ` | ` between them."""
 
 
 @dataclass(frozen=True)
@@ -33,22 +38,24 @@ class Results:
     """Each query's hits together, best first."""
 
     table: pl.DataFrame
-    """The fields of `Hit` as columns."""
+    """The fields of `Hit` as columns, less those that the search has no values for."""
     queries: Sequence[Query]
     recordings: Mapping[str, Clip]
     check_unchanged: Callable[[str], None]
     """Raises InputError if the named recording's file is not as it was indexed."""
     inputs: Sequence[Path] = ()
     """The files that the search was given."""
+    log_odds: pl.Series | None = None
+    """Of each row, before any marks refitted them. A later search's `judged` takes these."""
 
     def __len__(self) -> int:
         return len(self.table)
 
     def __iter__(self) -> Iterator[Hit]:
-        return (Hit(*row) for row in self.table.iter_rows())
+        return (Hit(**row) for row in self.table.iter_rows(named=True))
 
     def __getitem__(self, number: int) -> Hit:
-        return Hit(*self.table.row(number))
+        return Hit(**self.table.row(number, named=True))
 
     def __str__(self) -> str:
         from qbe_py.export.terminal import format_hits

@@ -6,5 +6,6 @@ from qbe_py.arrays import Floats
 
 
 def unit(vectors: Floats) -> Floats:
-    """(frames, dimensions) scaled to a length of 1. A row of zeros stays as it is."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    """(..., dimensions) scaled to a length of 1. A row of zeros stays as it is."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    return vectors / np.maximum(lengths, 1e-9)[..., None]

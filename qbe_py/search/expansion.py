@@ -10,13 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qbe_py.arrays import Bools
 from qbe_py.matching import kernel
 from qbe_py.search.archive import Archive
+from qbe_py.search.copies import distinct
 from qbe_py.search.hits import Hits
+from qbe_py.search.marks import counterweight
 from qbe_py.search.probe import Probe
 from qbe_py.search.scanning import scan
 from qbe_py.search.system import System
 from qbe_py.search.templates import Matcher, Template, blend, length
+
+_RIGHT_MARK_WEIGHT = 0.7
+"""Each confirmed hit adds this to its query's weight."""
 
 
 class Expanded(NamedTuple):
@@ -25,46 +31,60 @@ class Expanded(NamedTuple):
     """The hits that went into it, each with the cost that it would have, had it been left out.
 
     A hit would match an average that holds it, and so even a word that is not there would be found.
+    So would its copies, which are here too, though they did not go in.
     """
+
+
+class SecondPass(NamedTuple):
+    probes: Sequence[Probe]
+    hits: Hits
+    is_example: Bools
+    """Which hits went into their own query."""
 
 
 def expand(
     archive: Archive, probes: Sequence[Probe], hits: Hits, system: System, threads: int
-) -> Hits:
+) -> SecondPass:
     """Average each query with its best hits, and search for that."""
     expanded = [
         _with_best_hits(archive, probe, own, system)
         for probe, own in zip(probes, hits.by_query(len(probes)), strict=True)
     ]
-    second = scan(archive, [query.probe for query in expanded], system, threads)
-    costs = second.cost.copy()
-    for query, rows in zip(expanded, second.rows_by_query(len(probes)), strict=True):
-        near = rows.start + np.flatnonzero(
-            np.isin(second.recording[rows], query.examples.recording)
-        )
-        for example, cost in zip(query.examples, query.examples.cost, strict=True):
-            is_example = 2 * second[near].shared_with(example) > example.end - example.start
-            costs[near[is_example]] = cost
-    return replace(second, cost=costs)
+    probes = [query.probe for query in expanded]
+    second = scan(archive, probes, system, threads)
+    costs, is_example = second.cost.copy(), np.zeros(len(second), bool)
+    for (_, examples), rows in zip(expanded, second.rows_by_query(len(probes)), strict=True):
+        near = rows.start + np.flatnonzero(np.isin(second.recording[rows], examples.recording))
+        nearby = second[near]
+        for example, cost in zip(examples, examples.cost, strict=True):
+            same = near[2 * nearby.shared_with(example) > example.end - example.start]
+            costs[same], is_example[same] = cost, True
+    return SecondPass(probes, replace(second, cost=costs), is_example)
 
 
 def _with_best_hits(archive: Archive, probe: Probe, hits: Hits, system: System) -> Expanded:
     settings, matcher, query = system.expansion, Matcher(archive, system), probe.template
     assert settings
-    top = hits.best(settings.examples)
+    best = distinct(archive, hits, settings.examples)
+    top = hits[best.rows]
     if not len(top):
         return Expanded(probe, top)
     spread = settings.temperature * probe.background(hits).std() or 1
     hit_weights = np.exp((top.cost[0] - top.cost) / spread)
-    weights = np.r_[settings.query_weight, hit_weights / hit_weights.sum()]
+    query_weight = settings.query_weight + _RIGHT_MARK_WEIGHT * probe.right_marks
     examples = [archive.frames_at(place) for place in top]
-    warped = [matcher.warped(example, query) for example in (query, *examples)]
+    wrong, wrong_weights = counterweight(archive, probe.wrong, query, system)
+    parts = [*(matcher.warped(one, query) for one in (*examples, query)), *wrong]
+    weights = np.r_[hit_weights / hit_weights.sum(), query_weight, wrong_weights]
     costs = top.cost.copy()
     for k, example in enumerate(examples):
-        without_it = np.where(np.arange(len(weights)) == k + 1, 0, weights)
-        costs[k] = min(costs[k], _cost(blend(warped, without_it, query), example, matcher, system))
+        without_it = np.where(np.arange(len(weights)) == k, 0, weights)
+        without_it[len(weights) - len(wrong) :] *= without_it[: len(examples)].sum()
+        costs[k] = min(costs[k], _cost(blend(parts, without_it, query), example, matcher, system))
+    with_copies = hits[np.r_[best.rows, best.copies]]
     return Expanded(
-        probe._replace(template=blend(warped, weights, query)), replace(top, cost=costs)
+        probe._replace(template=blend(parts, weights, query)),
+        replace(with_copies, cost=np.r_[costs, costs[best.originals]]),
     )
 
 

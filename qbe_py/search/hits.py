@@ -57,12 +57,12 @@ class Hits(Places):
 
     def best(self, count: int) -> Self:
         """The `count` hits of least cost, best first. Ties keep their order."""
-        return self[_least(self.cost, count)]
+        return self[least(self.cost, count)]
 
     def best_rows(self, count: int) -> Ints:
         """The rows of each query's `count` best hits, in order."""
         queries = self.rows_by_query(int(self.query.max(initial=0)) + 1)
-        rows = [own.start + _least(self.cost[own], count) for own in queries]
+        rows = [own.start + least(self.cost[own], count) for own in queries]
         return np.sort(np.concatenate(rows))
 
     def best_of_each_recording(self) -> Self:
@@ -96,7 +96,8 @@ def load_hits(paths: Sequence[Path]) -> Hits:
     return Hits.joined(parts)
 
 
-def _least(costs: Floats, count: int) -> Ints:
+def least(costs: Floats, count: int) -> Ints:
+    """Where the `count` least costs are, least first. Ties keep their order."""
     limit = np.partition(costs, count - 1)[count - 1] if count < len(costs) else np.inf
     near = np.flatnonzero(costs <= limit)
     return near[np.argsort(costs[near], kind="stable")[:count]]

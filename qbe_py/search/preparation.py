@@ -10,6 +10,7 @@ from qbe_py.audio.clip import Clip
 from qbe_py.matching.frames import Frames
 from qbe_py.matching.vectors import unit
 from qbe_py.search.archive import Archive
+from qbe_py.search.marks import thinned, turned_from
 from qbe_py.search.probe import Probe
 from qbe_py.search.system import System
 from qbe_py.search.templates import Matcher, Template, blend
@@ -45,15 +46,21 @@ class EncodedQuery(NamedTuple):
 
 def prepare(archive: Archive, query: EncodedQuery, system: System) -> Probe:
     """Average all that a term is given by, and note which places of the archive that was from."""
-    examples, matcher = [*query.examples, *query.right], Matcher(archive, system)
-    sources = [place for e in (*examples, *query.wrong) for place in archive.places_of(e.clip)]
-    if not examples:
+    matcher, given = Matcher(archive, system), (query.examples, query.right, query.wrong)
+    sources = [place for own in given for one in own for place in archive.places_of(one.clip)]
+    spoken, right, wrong = (
+        [cropped(one.frames, archive, system.crop) for one in own]
+        for own in (query.examples, thinned(query.right), thinned(query.wrong))
+    )
+    if examples := [*spoken, *right]:
+        template = matcher.merged(examples)
+        if query.spelled:
+            template = _with_spelling(template, len(examples), query.spelled, matcher, archive)
+    else:
         assert query.spelled
-        return Probe(query.spelled.template, sources)
-    template = matcher.merged([cropped(e.frames, archive, system.crop) for e in examples])
-    if query.spelled:
-        template = _with_spelling(template, len(examples), query.spelled, matcher, archive)
-    return Probe(template, sources)
+        template = query.spelled.template
+    template = turned_from(archive, template, wrong, system)
+    return Probe(template, sources, is_typed=not examples, right_marks=len(right), wrong=wrong)
 
 
 def cropped(frames: Mapping[str, Frames], archive: Archive, seconds: float) -> Template:

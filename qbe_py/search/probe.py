@@ -17,6 +17,12 @@ class Probe(NamedTuple):
     """Where it is searched for, in order and without overlaps. None is everywhere."""
     sample: Places | None = None
     """If the regions were picked for their likeness to it, some more that were picked blindly."""
+    is_typed: bool = False
+    """Whether it was made from a spelling alone."""
+    right_marks: int = 0
+    """How many confirmed hits its template holds."""
+    wrong: Sequence[Template] = ()
+    """The rejected hits that its template is turned away from."""
 
     def background(self, hits: Hits) -> Floats:
         """The costs of those of its hits that show how it matches speech in general."""

@@ -2,31 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from qbe_py.search.archive import Archive
 from qbe_py.search.candidates import search_candidates
 from qbe_py.search.coarse import CoarseStream
-from qbe_py.search.copies import with_copies_as_sources
 from qbe_py.search.edges import split_overlaps, widen
-from qbe_py.search.expansion import expand
+from qbe_py.search.expansion import SecondPass, expand
 from qbe_py.search.feedback import Pool, combine_scores, fuse_feedback, relevance_examples
 from qbe_py.search.hits import Hits
-from qbe_py.search.normalisation import final_scores
+from qbe_py.search.listing import Listing, Top, listed, most_listed
+from qbe_py.search.marks import with_copies_as_sources
 from qbe_py.search.places import Places
 from qbe_py.search.preparation import EncodedQuery, prepare
+from qbe_py.search.probability import Refit
 from qbe_py.search.probe import Probe
+from qbe_py.search.rating import Rater
+from qbe_py.search.rescorer import load_rescorer, rescored
 from qbe_py.search.scanning import at_a_source, scan
 from qbe_py.search.system import System
 
 if TYPE_CHECKING:
     import polars as pl
-
-Top = int | Literal["all"] | None
-"""Hits for each query. None is the best `DEFAULT_TOP`, and any more that are marked YES."""
-DEFAULT_TOP = 10
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,20 @@ class Searcher:
     archive: Archive
     system: System
     threads: int = 1
+    regions: Places | None = None
+    """The whole recordings that are searched. None is all of them."""
+    yes_from: float | None = None
+    """The probability from which hits are YES, whatever the system says."""
+    refit: Refit | None = None
 
-    def prepare(self, query: EncodedQuery, regions: Places | None = None) -> Probe:
-        """Make one query ready to be searched for in `regions`, or else everywhere."""
-        return prepare(self.archive, query, self.system)._replace(regions=regions)
+    @cached_property
+    def rater(self) -> Rater:
+        frames = (self.archive if self.regions is None else self.regions).lengths.sum()
+        return Rater(self.system, frames / self.archive.rate, self.yes_from, self.refit or Refit())
+
+    def prepare(self, query: EncodedQuery) -> Probe:
+        """Make one query ready to be searched for."""
+        return prepare(self.archive, query, self.system)._replace(regions=self.regions)
 
     def scan(self, probes: Sequence[Probe], best: int | None = None) -> Hits:
         """The first pass: every hit in the probes' regions, or each query's `best`."""
@@ -47,12 +57,21 @@ class Searcher:
 
     def rescore(self, probes: Sequence[Probe], hits: Hits, others: Sequence[Pool] = ()) -> Hits:
         """The steps after the first pass. Feedback also takes examples from the `others`."""
-        archive, system, threads = self.archive, self.system, self.threads
         if not probes:
             return hits
         if any(probe.sources for probe in probes):
-            probes = with_copies_as_sources(archive, probes, hits)
+            probes = with_copies_as_sources(self.archive, probes, hits)
             hits = hits[~at_a_source(hits, probes)]
+        second = self.second_pass(probes, hits, others)
+        if not self.system.rescorer:
+            return second.hits
+        return rescored(self.archive, probes, hits, second, load_rescorer(self.system.rescorer))
+
+    def second_pass(
+        self, probes: Sequence[Probe], hits: Hits, others: Sequence[Pool] = ()
+    ) -> SecondPass:
+        """Search again, or score the first pass's hits again, if the system does either."""
+        archive, system, threads = self.archive, self.system, self.threads
         if system.expansion:
             return expand(archive, probes, hits, system, threads)
         if system.combination == "score":
@@ -62,7 +81,7 @@ class Searcher:
             pools = [Pool(archive, hits), *others]
             examples = relevance_examples(pools, len(probes), system.feedback)
             hits = fuse_feedback(archive, examples, hits, system, threads)
-        return hits
+        return SecondPass(probes, hits, np.zeros(len(hits), bool))
 
     def find(self, probes: Sequence[Probe], top: Top, coarse: CoarseStream | None = None) -> Hits:
         """All passes. With a coarse stream they run only where the `top` hits are likely to be."""
@@ -71,22 +90,25 @@ class Searcher:
             return self.rescore(own, self.scan(own))
 
         def count_reported(hits: Hits) -> int:
-            return len(self.report(hits, [""], top))
+            return most_listed(hits, self.rater.rate(hits).decisions, top)
 
         if coarse is None or top == "all":
             return passes(probes)
         return search_candidates(coarse, probes, passes, count_reported, self.threads)
 
-    def report(self, hits: Hits, queries: Sequence[str], top: Top = "all") -> "pl.DataFrame":
-        """The `top` hits of each of the named queries, with scores, names and times."""
+    def report(
+        self, hits: Hits, queries: Sequence[str], top: Top = "all", fold_copies: bool = True
+    ) -> "pl.DataFrame":
+        """The `top` hits of each of the named queries, with scores, names and times.
+
+        A benchmark judges each recording by itself, so it takes all hits and folds no copies.
+        """
         from qbe_py.search.table import hits_table
 
-        system = self.system
-        hits = split_overlaps(widen(hits, round(system.crop * self.archive.rate)))
-        scores = final_scores(hits, system)
-        if top != "all":
-            rows = hits.best_rows(top or DEFAULT_TOP)
-            if top is None and system.threshold is not None:
-                rows = np.union1d(rows, np.flatnonzero(scores >= system.threshold))
-            hits, scores = hits[rows], scores[rows]
-        return hits_table(hits, scores, queries, self.archive, system.threshold)
+        archive, ratings = self.archive, self.rater.rate(hits)
+        if fold_copies:
+            listing = listed(archive, hits, ratings.decisions, top)
+        else:
+            listing = Listing.of_all(hits)
+        hits = split_overlaps(widen(hits, round(self.system.crop * archive.rate)))
+        return hits_table(hits, ratings, listing, queries, archive)

@@ -9,6 +9,8 @@ from qbe_py.matching.kernel import Dtw, Segmental, Slope, Window
 from qbe_py.settings import Name
 from qbe_py.tokenizers.base import Count, Positive
 
+_YES_FROM = 0.4
+
 
 class Feedback(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Pseudo-relevance feedback (Wang 2013, section 3.3.1)."""
@@ -48,9 +50,13 @@ class System(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Each recording's best hit, or all that do not overlap. `qbe search` always takes all."""
     feedback: Feedback | None = None
     expansion: Expansion | None = None
+    rescorer: str | None = None
+    """The model that gives hits probabilities: `neural`, `light`, or the path of a .json file."""
     normalise: Literal["none", "similarity", "range", "z"] = "none"
     threshold: float | None = None
-    """Hits from this score up are marked YES."""
+    """Hits from this score up are marked YES. It takes the place of `yes_from`."""
+    yes_from: Annotated[float, msgspec.Meta(ge=0, le=1)] = _YES_FROM
+    """With a rescorer, hits from this probability up are marked YES."""
 
     def __post_init__(self) -> None:
         if len(set(self.streams)) < len(self.streams):
@@ -77,11 +83,13 @@ class System(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def first_pass(self) -> "System":
         """What detection depends on, so that systems which differ only after it can share it."""
-        bare = replace(self.rescoring(), combination="matrix", feedback=None, expansion=None)
+        bare = replace(
+            self.rescoring(), combination="matrix", feedback=None, expansion=None, rescorer=None
+        )
         if self.combination == "score":
             return replace(bare, streams=self.streams[:1], weights=())
         return bare
 
     def rescoring(self) -> "System":
         """What the scores depend on before they are normalised."""
-        return replace(self, normalise="none", threshold=None)
+        return replace(self, normalise="none", threshold=None, yes_from=_YES_FROM)

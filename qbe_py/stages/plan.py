@@ -21,7 +21,7 @@ from qbe_py.stages.sweeps import Candidate, candidates
 from qbe_py.tokenizers.base import Tokenizer
 from qbe_py.tokenizers.graph import Graph, ancestry, own_settings_of
 
-VERSIONS = {"tokenizers": 2, "spell": 1, "detect": 1, "rescore": 1, "normalise": 1, "evaluate": 2}
+VERSIONS = {"tokenizers": 2, "spell": 1, "detect": 1, "rescore": 2, "normalise": 2, "evaluate": 3}
 
 
 class Site(NamedTuple):

@@ -14,7 +14,9 @@ from qbe_py.matching import kernel
 from qbe_py.matching.paths import Match, best_path
 from qbe_py.search.archive import Archive
 from qbe_py.search.hits import Hits
+from qbe_py.search.listing import Listing
 from qbe_py.search.places import Place
+from qbe_py.search.rating import Ratings
 from qbe_py.search.searcher import Searcher
 from qbe_py.search.table import hits_table
 from qbe_py.search.templates import Matcher, Template
@@ -43,7 +45,8 @@ class Origin:
         """The hits of an HDF5 file, with names and seconds. A score is minus the cost."""
         job = self._arguments(search.detect)
         batch = search.batch_rows(len(self._queries), job["batch"], job["batches"])
-        return hits_table(hits, -hits.cost, self._queries[batch], self._searcher.archive, None)
+        ratings, archive = Ratings(-hits.cost.astype(float)), self._searcher.archive
+        return hits_table(hits, ratings, Listing.of_all(hits), self._queries[batch], archive)
 
     def match(self, hit: dict[str, Any]) -> Match:
         """The query's distances around a row of the hits table, and its best path there."""

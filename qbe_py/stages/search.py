@@ -78,7 +78,9 @@ def normalise(
         found = load_hits(hits[batch * shards : (batch + 1) * shards])
         first_query = batch_rows(len(names), batch, batches).start
         parts.append(replace(found, query=found.query + first_query))
-    table = Searcher(_archive(streams), system).report(Hits.joined(parts), names)
+    searcher = Searcher(_archive(streams), system)
+    table = searcher.report(Hits.joined(parts), names, fold_copies=False)
+    table = table.drop("log_odds", strict=False)
     several = np.any(table["channel"].to_numpy() > 1)
     write_tsv(table if several else table.drop("channel"), out)
 

@@ -202,6 +202,11 @@ $defs:
         - {$ref: '#/$defs/Expansion'}
         - {type: 'null'}
         default: null
+      rescorer:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
       normalise:
         enum: [none, range, similarity, z]
         default: none
@@ -210,6 +215,7 @@ $defs:
         - {type: number}
         - {type: 'null'}
         default: null
+      yes_from: {type: number, minimum: 0, maximum: 1, default: 0.4}
       like: {type: string}
     additionalProperties: false
   Feedback:
