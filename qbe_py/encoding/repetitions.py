@@ -19,7 +19,7 @@ from qbe_py.tokenizers.excerpt import Excerpt
 from qbe_py.tokenizers.student import Student
 
 SAME = 0.42
-"""One speaker's takes of a word are nearer than this 19 times in 20, and other words 1 in 100."""
+"""In LibriSpeech, 99% of a speaker's pairs of one word are nearer, and 1% of other pairs."""
 PERHAPS_SAME = 0.6
 _AS_GOOD = 0.12
 _LONGEST_RATIO = 2.5

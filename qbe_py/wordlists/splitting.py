@@ -24,7 +24,8 @@ LONGEST_HOURS = 3
 _RATE = 16000
 _LEAST_PAUSE_SECONDS = (0.18, 0.6)
 """The bounds of the pause that parts two takes. Between them, it is half of the usual pause."""
-_SURELY_SAME = 0.2
+_DOUBTFUL = (0.35, 0.52)
+"""The newness of a take that may be a repetition or a new word."""
 _SHORTEST_LIST_SECONDS = 3.0
 _JUDGED_SECONDS = 120
 _LEAST_TAKES = 4
@@ -63,7 +64,7 @@ def sounds_like_wordlist(clip: Clip) -> bool:
     beginning = replace(clip, end=clip.start + min(duration, _JUDGED_SECONDS))
     samples = _read(beginning)
     utterances = find_utterances(samples, _RATE)
-    spans = _joined(utterances)
+    spans = _spans_of_takes(samples, utterances)
     pauses = [after.start - before.stop for before, after in pairwise(spans)]
     return bool(
         len(spans) >= _LEAST_TAKES
@@ -83,20 +84,21 @@ def _read(clip: Clip) -> Floats:
     return np.concatenate([soxr.resample(piece, rate, _RATE) for piece, rate in blocks(clip)])
 
 
-def _joined(utterances: Sequence[slice]) -> list[slice]:
-    """The utterances, with those that only a short pause parts as one: the words of a phrase."""
+def _spans_of_takes(samples: Floats, utterances: Sequence[slice]) -> list[slice]:
+    """Utterances that only a short pause parts are one phrase, unless they repeat each other."""
     pauses = np.array([after.start - before.stop for before, after in pairwise(utterances)])
     least = np.clip(np.median(pauses) / _RATE / 2, *_LEAST_PAUSE_SECONDS) if len(pauses) else 0
     return [
-        slice(utterances[run][0].start, utterances[run][-1].stop)
+        slice(take[0].start, take[-1].stop)
         for run in _runs(pauses >= least * _RATE)
+        for take in group_takes(samples, _RATE, utterances[run])
     ]
 
 
 def _takes(clip: Clip, samples: Floats, utterances: Sequence[slice]) -> _Takes:
     if np.ptp(samples) == 0:
         raise InputError(f"{clip.path}: the wordlist is silent")
-    spans = _joined(utterances)
+    spans = _spans_of_takes(samples, utterances)
     times = clip.start + np.array([(span.start, span.stop) for span in spans]) / _RATE
     frames = (embed(samples[span], _RATE) for span in spans)
     return _Takes(
@@ -127,29 +129,41 @@ def _numbered(takes: _Takes) -> list[Query]:
 
 
 def _named(takes: _Takes, words: Sequence[str], clip: Clip) -> list[Query]:
-    """The list says how many entries there are, which settles the doubtful repetitions."""
     newness = _newness(takes)
-    heard = 1 + int((newness > SAME).sum())
-    starts = np.zeros(len(newness), bool)
-    starts[np.argsort(-newness, kind="stable")[: len(words) - 1]] = True
-    if (
-        len(takes.clips) < len(words)
-        or (newness[starts] < _SURELY_SAME).any()
-        or (newness[~starts] > PERHAPS_SAME).any()
-    ):
+    heard, starts = newness > SAME, _entry_starts(newness, len(words))
+    if starts is None:
         raise InputError(
-            f"{clip.path}: has {heard} entries in {len(takes.clips)} takes, and the list has "
-            f"{len(words)} words, so names would go to the wrong ones. Run `qbe split` without "
+            f"{clip.path}: has {1 + heard.sum()} entries in {len(takes.clips)} takes, and the list "
+            f"has {len(words)} words, so names would go to the wrong ones. Run `qbe split` without "
             "--words, name the intervals in Praat or ELAN, and search with that file"
         )
-    if heard != len(words):
-        doubtful = np.flatnonzero(starts != (newness > SAME)) + 1
+    if len(doubtful := np.flatnonzero(starts != heard) + 1):
         times = ", ".join(_clock(takes.clips[take].start) for take in doubtful[:10])
         log.warning(f"{clip.path}: the list's length decided what is a repetition at {times}")
     examples: dict[str, list[Clip]] = {}
     for word, run in zip(words, _runs(starts), strict=True):
         examples.setdefault(word, []).extend(takes.clips[run])
     return [Query(word, tuple(clips)) for word, clips in examples.items()]
+
+
+def _entry_starts(newness: Floats, entries: int) -> Bools | None:
+    """Which takes after the first start an entry, or None if there cannot be so many entries.
+
+    The count settles doubtful repetitions. Where each word can have been said equally often, it
+    also parts words that sound alike, as the minimal pairs of a list do.
+    """
+    repeats, surplus = divmod(len(newness) + 1, entries)
+    if not repeats:
+        return None
+    newest = np.zeros(len(newness), bool)
+    newest[np.argsort(-newness, kind="stable")[: entries - 1]] = True
+    least_new, most_same = _DOUBTFUL
+    if (newness[newest] > least_new).all() and (newness[~newest] < most_same).all():
+        return newest
+    regular = np.arange(1, len(newness) + 1) % repeats == 0
+    mostly_new = 3 * (newness[regular] > SAME).sum() >= 2 * regular.sum()
+    fits = not surplus and mostly_new and (newness[~regular] < PERHAPS_SAME).all()
+    return regular if fits else None
 
 
 def _runs(breaks: Bools) -> list[slice]:

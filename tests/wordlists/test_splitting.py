@@ -69,3 +69,12 @@ def test_a_phrase_or_one_repeated_word_is_no_wordlist(listed, tmp_path):
 def test_words_are_read_as_people_list_them(tmp_path, text):
     (tmp_path / "words.txt").write_text(text, encoding="utf-8")
     assert read_words(tmp_path / "words.txt") == ["ŋá", "ice cream"]
+
+
+def test_a_quick_repetition_is_a_take_and_a_list_parts_homophones(tmp_path):
+    words = ["window", "flower", "flour", "kitchen", "shadow"]
+    parts = [part for word in words for part in (1.5, said(word), 0.3, said(word, 160, 45))]
+    soundfile.write(tmp_path / "list.wav", recorded(*parts, 1)[0], RATE)
+    assert [take.word for take in qbe.split(tmp_path / "list.wav", words)] == np.repeat(
+        words, 2
+    ).tolist()
