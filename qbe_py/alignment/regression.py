@@ -35,8 +35,11 @@ class Sums(NamedTuple):
 
     def weights(self) -> Floats:
         """What `Said.sound` takes."""
+        # NumPy would solve in double precision, and by LU.
+        from scipy.linalg import cho_factor, cho_solve
+
         penalty = np.eye(len(self.inputs), dtype=np.float32) * _PENALTY
-        return np.linalg.solve(self.inputs + penalty, self.targets)
+        return cho_solve(cho_factor(self.inputs + penalty), self.targets)
 
 
 class _Tokens:
