@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from qbe_py.alignment.aligner import Aligner
 from qbe_py.alignment.lexicon import Lexicon
@@ -26,9 +27,13 @@ from qbe_py.parallel import available_cores, single_threaded_blas
 from qbe_py.spelling.embedding import Embedding
 from qbe_py.spelling.pronunciation import Pronouncer
 from qbe_py.spelling.speakers import Speakers, calibrate
+from qbe_py.tokenizers.adapt import Adapt
+from qbe_py.tokenizers.base import Tokenizer
 from qbe_py.tokenizers.graph import ancestry
 
 log = logging.getLogger(__name__)
+
+_ADAPTING_MINUTES, _ADAPTING_CUTS = 4.0, 100
 
 File = str | PathLike[str]
 
@@ -107,7 +112,8 @@ def _adapted(
     streams = [name for name in settings.system(system).streams if graph[name].distance == "cosine"]
     if not streams:
         raise InputError(f"the system {system} cannot align, since none of its streams is cosine")
-    pipeline, readable = Pipeline(ancestry(graph, streams), {}), dict(durations)
+    quick = {name: _quicker(tokenizer) for name, tokenizer in ancestry(graph, streams).items()}
+    pipeline, readable = Pipeline(quick, {}), dict(durations)
     for name, tokenizer in pipeline.graph.items():
         while tokenizer.learns and name not in pipeline.models:
             try:
@@ -117,6 +123,14 @@ def _adapted(
                 if readable.pop(error.clip, None) is None or not readable:
                     raise
     return Embedding(pipeline, streams)
+
+
+def _quicker(tokenizer: Tokenizer) -> Tokenizer:
+    """Aligning needs less adaptation than searching does, since it learns from the words too."""
+    if not isinstance(tokenizer, Adapt):
+        return tokenizer
+    minutes = min(tokenizer.train_minutes, _ADAPTING_MINUTES)
+    return replace(tokenizer, cuts=min(tokenizer.cuts, _ADAPTING_CUTS), train_minutes=minutes)
 
 
 def _words(passage: Passage, times: Floats) -> list[Word]:

@@ -18,13 +18,6 @@ def truth(demo):
     return dict(sorted(words_of(demo).items())[:COUNT])
 
 
-@pytest.fixture(scope="module")
-def config(tmp_path_factory):
-    path = tmp_path_factory.mktemp("config") / "quick.yaml"
-    path.write_text("tokenizers: {student-adapted: {cuts: 60}}")
-    return path
-
-
 def text_of(words):
     return " ".join(word for *_, word in words).capitalize() + "."
 
@@ -34,7 +27,7 @@ def share_near(found, wanted):
     return (np.abs(errors) <= 0.1).mean()
 
 
-def test_words_get_their_times_and_a_wrong_sentence_is_named(demo, truth, config, tmp_path, capsys):
+def test_words_get_their_times_and_a_wrong_sentence_is_named(demo, truth, tmp_path, capsys):
     copy_recordings(demo, tmp_path / "audio", COUNT)
     texts = {name: text_of(words).replace(" ", ", [laughs] ", 1) for name, words in truth.items()}
     wrong = list(truth)[3]
@@ -42,7 +35,7 @@ def test_words_get_their_times_and_a_wrong_sentence_is_named(demo, truth, config
     rows = [f"audio/{name}.wav\t{text}" for name, text in texts.items()]
     (tmp_path / "s.tsv").write_text("\n".join(["file\ttext", *rows, "gone.wav\tHello"]))
     out = tmp_path / "words.ctm"
-    options = ["--language", "en-us", "--system", "light", "--config", str(config)]
+    options = ["--language", "en-us", "--system", "light"]
     assert main(["align", str(tmp_path / "s.tsv"), *options, "--out", str(out)]) == 1
     messages = capsys.readouterr().err
     assert "line 5: 'Nobody said anything" in messages and "gone.wav" in messages
@@ -55,7 +48,7 @@ def test_words_get_their_times_and_a_wrong_sentence_is_named(demo, truth, config
     assert min(confidences) >= 0 and max(confidences) <= 1 and np.median(confidences) > 0.7
 
 
-def test_sentences_with_no_times_are_found_in_a_long_recording(demo, truth, config, tmp_path):
+def test_sentences_with_no_times_are_found_in_a_long_recording(demo, truth, tmp_path):
     pieces = [samples_of(demo, name)[0] for name in truth]
     soundfile.write(tmp_path / "talk.wav", np.concatenate(pieces), 16000)
     starts = np.cumsum([0, *map(len, pieces[:-1])]) / 16000
@@ -65,7 +58,7 @@ def test_sentences_with_no_times_are_found_in_a_long_recording(demo, truth, conf
     ]
     rows = [f"talk.wav\t{text_of(words)}" for _, words in told]
     (tmp_path / "s.tsv").write_text("\n".join(["file\ttext", *rows]))
-    times = qbe.align(tmp_path / "s.tsv", "en-us", system="light", config=config)
+    times = qbe.align(tmp_path / "s.tsv", "en-us", system="light")
     wanted = [(at + start, at + end, word) for at, words in told for start, end, word in words]
     assert not times.left_out
     assert share_near([(word.start, word.end) for word in times], wanted) > 0.93
