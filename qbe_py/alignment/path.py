@@ -69,12 +69,15 @@ def fit_words(speech: Floats, words: Sequence[Sound], amid_speech: bool = False)
     if len(syllables) == 1:
         syllables = np.array_split(syllables[0], min(2, len(syllables[0])))
     outside = _OTHER_SPEECH if amid_speech else _PAUSE
-    decoy = _best_path(syllables[::-1], outside)
-    return Fit(_best_path(tables, outside), float(decoy.similarities.mean()))
+    decoy = best_path(syllables[::-1], outside)
+    return Fit(best_path(tables, outside), float(decoy.similarities.mean()))
 
 
-def _best_path(tables: Sequence[Floats], outside: float) -> Path:
-    """`tables` hold each word's similarities to the speech. A flat row stands for each pause."""
+def best_path(tables: Sequence[Floats], outside: float) -> Path:
+    """The best alignment, given each word's (frames, speech frames) similarities.
+
+    A flat row stands for each pause, and `outside` is that of what comes before and after.
+    """
     pause = np.full_like(tables[0][:1], _PAUSE)
     similarities = np.concatenate([pause, *(part for table in tables for part in (table, pause))])
     similarities[[0, -1]] = outside

@@ -12,7 +12,7 @@ from qbe_py.arrays import Floats
 from qbe_py.audio.clip import Clip
 from qbe_py.audio.decode import read
 from qbe_py.audio.endpoints import find_utterances
-from qbe_py.encoding.pace import hastened, slowness
+from qbe_py.encoding.pace import at_running_pace
 from qbe_py.encoding.pipeline import Encoded, Pipeline
 from qbe_py.encoding.repetitions import group_takes
 from qbe_py.encoding.windows import CONTEXT_SECONDS, Window, duration_of
@@ -51,12 +51,12 @@ class Example(NamedTuple):
     def takes(self, trim: bool) -> list["Example"]:
         """Each time that the query is said, without what surrounds it. Without `trim`, itself.
 
-        Raises InputError if that cannot be a spoken word or phrase.
+        A slow take comes at several paces, with one clip. Raises InputError if it cannot be a word.
         """
         if not trim:
             return [self._checked()]
         takes = group_takes(self.samples, self.rate, find_utterances(self.samples, self.rate))
-        return [self._take(utterances)._checked() for utterances in takes]
+        return [own._checked() for utterances in takes for own in self._take(utterances)]
 
     def _checked(self) -> "Example":
         if self.duration < SHORTEST_SECONDS - 1e-3:
@@ -76,20 +76,18 @@ class Example(NamedTuple):
         window = Window.whole(self.clip, self.duration)
         return pipeline.encode(window, names, True, lambda: (self.samples, self.rate))
 
-    def _take(self, utterances: Sequence[slice]) -> "Example":
+    def _take(self, utterances: Sequence[slice]) -> list["Example"]:
         """A span of running speech is heard in its context. Other speech is made more like it."""
         span = slice(utterances[0].start, utterances[-1].stop)
         start, end = (self.clip.start + at / self.rate for at in (span.start, span.stop))
         clip = replace(self.clip, start=start, end=end)
         take = Example(clip, self.samples[span], self.rate)
         if not SHORTEST_SECONDS <= take.duration <= LONGEST_SECONDS:
-            return take
+            return [take]
         if self.clip.end is not None and (context := take._context()):
-            return take._replace(context=context)
+            return [take._replace(context=context)]
         samples = _without_pauses(self.samples, self.rate, utterances)
-        if (factor := slowness(samples, self.rate)) > 1:
-            samples = hastened(samples, self.rate, factor)
-        return take._replace(samples=samples)
+        return [take._replace(samples=own) for own in at_running_pace(samples, self.rate)]
 
     def _context(self) -> Window | None:
         """The window of the file around this span, unless the span was said alone."""

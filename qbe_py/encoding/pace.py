@@ -18,9 +18,18 @@ _WORD_SECONDS = 0.5
 """No query is hastened to less than this, for a short word may hold but one steady sound."""
 _LEAST_SLOWNESS = 1.35
 _MOST_SLOWNESS = 4.0
+_GUESSES = (0.85, 1.05, 1.3)
+"""Of the estimated slowness. It is rough, and averaging also evens out the filter's artefacts."""
 
 
-def slowness(samples: Floats, rate: int) -> float:
+def at_running_pace(samples: Floats, rate: int) -> list[Floats]:
+    """The samples as they are, or if they are slow, hastened to each of a few likely paces."""
+    if (slow := _slowness(samples, rate)) == 1:
+        return [samples]
+    return [hastened(samples, rate, min(slow * guess, _MOST_SLOWNESS)) for guess in _GUESSES]
+
+
+def _slowness(samples: Floats, rate: int) -> float:
     """How many times as long speech lasts as it would in a sentence, or 1 if it is near that."""
     by_length = len(samples) / rate / _WORD_SECONDS
     if by_length < _LEAST_SLOWNESS:

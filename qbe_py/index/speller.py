@@ -32,7 +32,7 @@ from qbe_py.spelling.speakers import SPEAKERS, Calibration, Said, Speakers, cali
 
 log = logging.getLogger(__name__)
 
-_UNLEARNED_WEIGHT = 0.5
+_UNLEARNED_WEIGHT = 0.45
 _LEARNED_WEIGHT = 1.0
 """A synthetic reading counts as so many spoken examples, without transcripts and with them."""
 _MOST_NAMED = 5

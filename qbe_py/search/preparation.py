@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qbe_py.alignment.path import best_path
 from qbe_py.audio.clip import Clip
 from qbe_py.matching.frames import Frames
 from qbe_py.matching.vectors import unit
@@ -13,13 +14,16 @@ from qbe_py.search.archive import Archive
 from qbe_py.search.marks import thinned, turned_from
 from qbe_py.search.probe import Probe
 from qbe_py.search.system import System
-from qbe_py.search.templates import Matcher, Template, blend
+from qbe_py.search.templates import Matcher, Template, blend, length
 from qbe_py.tokenizers.excerpt import at_rate
 
 log = logging.getLogger(__name__)
 
 _LEAST_LIKENESS = 0.22
 """Of a spelling's frames to those of its spoken examples. For another word's it is about 0.15."""
+_STRAY_LIKENESS = 0.3
+"""Frames at an example's ends that are less like its spelling belong to the neighbouring words."""
+_LEAST_SPELLED_SHARE = 0.6
 _MOST_CROPPED = 6
 """Each end of a query loses at most one frame in this many."""
 
@@ -79,13 +83,20 @@ def _with_spelling(
     spoken: Template, examples: int, spelled: Spelled, matcher: Matcher, archive: Archive
 ) -> Template:
     """The average of the two, unless they are different words, as a gloss and its word are."""
-    heard, read = matcher.warped(spoken, spoken), matcher.warped(spelled.template, spoken)
-    likeness = [
-        (unit(heard[name]) * unit(read[name])).sum(axis=1).mean()
-        for name, metric in archive.metrics.items()
-        if metric.distance == "cosine"
-    ]
+    cosine = [name for name, metric in archive.metrics.items() if metric.distance == "cosine"]
+    word = _spelled_part(spoken, spelled.template, cosine) if cosine else spoken
+    heard, read = matcher.warped(word, word), matcher.warped(spelled.template, word)
+    likeness = [(unit(heard[name]) * unit(read[name])).sum(axis=1).mean() for name in cosine]
     if likeness and np.mean(likeness) < _LEAST_LIKENESS:
         log.warning(f"'{spelled.spelling}' is not spelled as it sounds, so its sound alone is used")
         return spoken
-    return blend([heard, read], np.array([examples, spelled.weight]), spoken)
+    return blend([heard, read], np.array([examples, spelled.weight]), word)
+
+
+def _spelled_part(spoken: Template, typed: Template, streams: Sequence[str]) -> Template:
+    """The spoken frames less those at each end that the spelling lacks, as a rough cut has."""
+    similarities = [unit(typed[name].dense()) @ unit(spoken[name].dense()).T for name in streams]
+    [(start, end)] = best_path([np.mean(similarities, axis=0)], _STRAY_LIKENESS).spans()
+    if end - start < _LEAST_SPELLED_SHARE * length(spoken):
+        return spoken
+    return {name: frames[start:end] for name, frames in spoken.items()}

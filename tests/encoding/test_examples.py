@@ -35,7 +35,7 @@ def test_a_slow_word_is_hastened_and_a_usual_one_is_not():
     usual, slow = said("newspaper"), said("newspaper", 80)
     assert len(slow) > 1.9 * len(usual)
     assert np.array_equal(takes(usual)[0].samples, usual)
-    assert len(takes(slow)[0].samples) < 1.5 * len(usual)
+    assert np.median([len(take.samples) for take in takes(slow)]) < 1.5 * len(usual)
 
 
 @pytest.mark.parametrize("factor", [1.4, 3.5])
