@@ -12,7 +12,7 @@ from qbe_py.errors import InputError
 from qbe_py.index import locks
 from qbe_py.index.catalog import DRAFT, Catalog, is_index, seen_from
 from qbe_py.index.changes import Changes, diff, with_distinct_names
-from qbe_py.index.draft import Draft
+from qbe_py.index.draft import Draft, has_shards
 from qbe_py.index.drafting import Drafter, Outcome
 from qbe_py.index.entries import Entry, entries_of
 from qbe_py.index.holdings import read_holdings
@@ -81,14 +81,17 @@ class _Update:
         draft = self.draft if self.draft and self.draft.recipe.encodes_as(recipe) else None
         held = read_holdings(shards, self.state, draft, scope.root)
 
-        files = self._survey(found, scope, held.entries())
-        has_same_models = draft and self.finished and draft.models == self.finished.models
-        changes = diff(held.indexed, held.drafted if has_same_models else (), files, options.prune)
-        self._refuse_other_recordings(changes, scope)
+        files = self._survey(found, scope, held.known)
+        if not options.prune:
+            files = files.with_untouched(held.known)
+        is_rebuilding = draft and self.finished and draft.models != self.finished.models
+        changes = diff(held.indexed, () if is_rebuilding else held.drafted, files, options.prune)
+        if self.root and held.known:
+            self._refuse_other_recordings(self.root, scope, changes, files)
 
         blank = Draft(recipe, 0, str(scope.root), self.channel)
         drafter = Drafter(shards, graph, options, blank, draft, held.drafted)
-        outcome = drafter.carry_out(changes, files, self.finished)
+        outcome = _with_absent_as_kept(drafter.carry_out(changes, files, self.finished), files)
         _require(outcome.files, scope)
         self._commit(shards, recipe, scope.root, outcome)
 
@@ -115,7 +118,8 @@ class _Update:
         """The index's own tokenizers or, while it holds nothing, those that are asked for."""
         choice = self.options.choice
         stored = self.finished.recipe if self.finished else None
-        if not stored and self.draft and not (choice.system_name or choice.config_path):
+        is_asked_for = choice.system_name or choice.config_path
+        if not stored and self.draft and (has_shards(self.folder) or not is_asked_for):
             stored = self.draft.recipe
         if not stored:
             return choice.new_recipe()
@@ -133,13 +137,16 @@ class _Update:
         _require(files.files, scope)
         return files
 
-    def _refuse_other_recordings(self, changes: Changes, scope: Scope) -> None:
-        if not self.state or changes.unchanged or changes.copied:
+    def _refuse_other_recordings(
+        self, root: Path, scope: Scope, changes: Changes, files: Survey
+    ) -> None:
+        """Raise unless what was given is part of the index's `root`, or holds it or a copy."""
+        old, new = root.resolve(), scope.root.resolve()
+        if new.is_relative_to(old) or (old.is_relative_to(new) and scope.given.is_dir()):
             return
-        old, new = self.state.root.resolve(), scope.root.resolve()
-        if not (old.is_relative_to(new) or new.is_relative_to(old)):
+        if all(entry.clip.path in files.absent for entry, _ in changes.reused()):
             raise InputError(
-                f"{self.folder}: is the index of {self.state.root}, and {scope.given} holds none "
+                f"{self.folder}: is the index of {root}, and {scope.given} holds none "
                 "of those recordings. Name a new folder for its index"
             )
 
@@ -167,6 +174,13 @@ class _Update:
 def _require(files: Sequence[object], scope: Scope) -> None:
     if not files:
         raise InputError(f"{scope.given}: none of the recordings could be read")
+
+
+def _with_absent_as_kept(outcome: Outcome, files: Survey) -> Outcome:
+    """Recordings that were not given count as kept, even if they were encoded again."""
+    given = [stored for stored in outcome.files if stored.entry.clip.path not in files.absent]
+    others = [stored for stored in outcome.files if stored.entry.clip.path in files.absent]
+    return Outcome(outcome.models, given, outcome.kept + others)
 
 
 def _tell_of_kept(kept: Sequence[Stored], files: Survey) -> None:

@@ -41,9 +41,10 @@ def diff(
     """Match the files that were found with stored streams, by their contents."""
     changes = Changes()
     at_path = {stored.entry.clip.path: stored for stored in indexed}
-    in_index, in_draft = ({_contents(s.entry): s for s in own} for own in (indexed, drafted))
+    in_index = {_contents(stored.entry): stored for stored in indexed}
+    in_draft = {_contents(stored.entry): stored for stored in drafted}
     for file in found.files:
-        before = at_path.pop(file.clip.path, None)
+        before = at_path.get(file.clip.path)
         if before and _is_same(file, before.entry):
             changes.unchanged.append(_with_streams_of(file, before))
             continue
@@ -55,8 +56,9 @@ def diff(
         else:
             changes.to_encode.append(file)
     copied = {stored.entry.digest for stored in changes.copied}
-    for path, stored in at_path.items():
-        absence = found.absent.get(path)
+    usable = {file.clip.path for file in found.files}
+    for stored in (stored for stored in indexed if stored.entry.clip.path not in usable):
+        absence = found.absent.get(stored.entry.clip.path)
         if absence not in (None, Absence.NOT_GIVEN) and stored.entry.digest in copied:
             changes.moved_away.append(stored)
         elif prune or absence is Absence.DELETED:
@@ -71,13 +73,16 @@ def diff(
 def _drafted_and_absent(
     indexed: Sequence[Stored], drafted: Sequence[Stored], resumed: Sequence[Stored], found: Survey
 ) -> list[Stored]:
-    """What an unfinished update added, and this one cannot see. That work is not lost either."""
+    """What an unfinished update added, and this one cannot use. That work is not lost either."""
     paths, slots = {entry.clip.path for entry, _ in indexed}, {slot for _, slot in resumed}
     latest = {stored.entry.clip.path: stored for stored in drafted}
     return [
         stored
         for path, stored in latest.items()
-        if found.absent.get(path) in (Absence.OUT_OF_REACH, Absence.NOT_GIVEN)
+        if (
+            path in found.faults
+            or found.absent.get(path) in (Absence.OUT_OF_REACH, Absence.NOT_GIVEN)
+        )
         and path not in paths
         and stored.slot not in slots
     ]

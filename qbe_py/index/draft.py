@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from qbe_py.errors import InputError
+from qbe_py.errors import DamageError
 from qbe_py.index.catalog import DRAFT, write_json
 from qbe_py.index.entries import Entry, entries_of, open_table, write_table
 from qbe_py.index.recipe import Recipe
@@ -41,10 +41,14 @@ def add_shard(folder: Path, shard: int, entries: Sequence[Entry]) -> None:
     write_table((folder / DRAFT).with_name(f"{shard}.h5"), entries, [shard])
 
 
+def has_shards(folder: Path) -> bool:
+    return bool(_tables(folder))
+
+
 def finished_shards(folder: Path) -> dict[int, list[Entry]]:
     shards = {}
     for table in _tables(folder):
-        with suppress(InputError):  # Its recordings are then encoded again.
+        with suppress(DamageError):  # Its recordings are then encoded again.
             shards[int(table.stem)] = entries_of(open_table(table))
     return dict(sorted(shards.items()))
 

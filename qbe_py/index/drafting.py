@@ -63,6 +63,9 @@ class Drafter:
         except DamageError as error:
             log.warning(f"{error}. Building the index afresh")
             return self._rebuild(changes, found)
+        if self.drafted and self.draft and self.draft.models != finished.models:
+            log.info("Going on with building the index afresh")
+            return self._rebuild(changes, found)
         if not finished.keeps_models and worth_learning_again(self.graph, changes):
             log.info("Most of the recordings are new, so the index is built afresh")
             try:
@@ -81,9 +84,12 @@ class Drafter:
 
     def _rebuild(self, changes: Changes, found: Survey, is_first: bool = False) -> Outcome:
         """Encode all files with new models, which an unfinished update may have begun on."""
-        self._refuse_loss(changes.kept)
         rest = diff((), self.drafted, found, self.options.prune)
-        if not (pipeline := self._drafted_pipeline(rest)):
+        if pipeline := self._drafted_pipeline(rest):
+            redone = {entry.clip.path for entry, _ in rest.kept}
+            self._refuse_loss([s for s in changes.kept if s.entry.clip.path not in redone])
+        else:
+            self._refuse_loss(changes.kept)
             rest = diff((), (), found, self.options.prune)
             pipeline = self._learn(found.files, 0 if is_first else self.shards.new_number())
         assert self.draft

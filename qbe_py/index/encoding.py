@@ -40,10 +40,10 @@ def encode(
         # The digests come first, so that a file that changes meanwhile is seen to have changed.
         by_clip = {file.clip: file for file in _with_digests(batch, on_fault)}
         shard = shards.new_number()
-        paths, durations = shards.paths(shard), {c: file.duration for c, file in by_clip.items()}
-        for clip, message in dump(
-            pipeline, durations, paths, options.threads, True, advance
-        ).items():
+        paths = shards.paths(shard)
+        durations = {clip: file.duration for clip, file in by_clip.items()}
+        faults = dump(pipeline, durations, paths, options.threads, True, advance)
+        for clip, message in faults.items():
             on_fault(clip, message)
         written = StreamFile(next(iter(paths.values())))
         entries = [

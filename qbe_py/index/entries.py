@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from qbe_py.audio.clip import Clip
-from qbe_py.errors import InputError
+from qbe_py.errors import DamageError
 from qbe_py.store.container import creating, opened
 from qbe_py.store.recordings import ColumnReader
 
@@ -101,7 +101,7 @@ def _read_column(file: h5py.File, name: str) -> list[Any]:
     try:
         values = file[name][:]
     except (OSError, KeyError) as error:
-        raise InputError(f"{file.filename}: damaged: {error}") from None
+        raise DamageError(f"{file.filename}: damaged: {error}") from None
     if name in _TEXT_COLUMNS:
         return values.tobytes().decode(errors="surrogateescape").split("\0")
     if name == "end":

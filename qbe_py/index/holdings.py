@@ -22,22 +22,33 @@ class Holdings(NamedTuple):
     indexed: list[Stored]
     drafted: list[Stored]
     """Those that an unfinished update encoded."""
-
-    def entries(self) -> list[Entry]:
-        return [entry for entry, _ in (*self.indexed, *self.drafted)]
+    known: list[Entry]
+    """The entries of both, and of the recordings whose streams are damaged."""
 
 
 def read_holdings(shards: Shards, state: State | None, draft: Draft | None, root: Path) -> Holdings:
     """`root` is where the recordings are now."""
     indexed, drafted = list[Stored](), list[Stored]()
     if state:
-        entries = [_located(entry, state.root, root) for entry in entries_of(state.column)]
+        old_root = _by_way_of(root, state.root)
+        entries = [_located(entry, old_root, root) for entry in entries_of(state.column)]
         indexed = stored_in(state.catalog.shards, entries)
     for shard, entries in finished_shards(shards.folder).items() if draft else ():
         drafted += stored_in({shard: len(entries)}, entries)
     shards.add([*indexed, *drafted])
     sound = {shard for shard in shards.sizes if _is_sound(shards, shard)}
-    return Holdings(*([s for s in own if s.slot.shard in sound] for own in (indexed, drafted)))
+    return Holdings(
+        indexed=[stored for stored in indexed if stored.slot.shard in sound],
+        drafted=[stored for stored in drafted if stored.slot.shard in sound],
+        known=[entry for entry, _ in (*indexed, *drafted)],
+    )
+
+
+def _by_way_of(root: Path, folder: Path) -> Path:
+    """The folder's path through `root` if it lies there, since links give it several."""
+    if folder.is_relative_to(root) or not folder.resolve().is_relative_to(root.resolve()):
+        return folder
+    return root / folder.resolve().relative_to(root.resolve())
 
 
 def _located(entry: Entry, old_root: Path, new_root: Path) -> Entry:

@@ -53,8 +53,8 @@ class Shards:
         return self._last_number
 
     def add(self, recordings: Iterable[Stored]) -> None:
-        """Take note of whole shards."""
-        self.sizes |= Counter(slot.shard for _, slot in recordings)
+        """Take note of whole shards. After a kill, one may be both finished and in the draft."""
+        self.sizes |= Counter(slot.shard for slot in {slot for _, slot in recordings})
         self._last_number = max([self._last_number, *self.sizes])
 
     def paths(self, shard: int) -> dict[str, Path]:

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from qbe_py.errors import InputError
+from qbe_py.errors import DamageError, InputError
+from qbe_py.files import cache_folder
 from qbe_py.index.catalog import CATALOG, FORMAT_VERSION, Catalog, table_path
 from qbe_py.index.entries import Entry, column_of, entries_of, open_table
 from qbe_py.index.locks import Pin
@@ -70,8 +71,8 @@ def _parsed(text: bytes, folder: Path) -> State | None:
     pin = Pin(table)
     try:
         column = cache(open_table(table))
-    except InputError as error:
-        raise InputError(f"{error}. Index the recordings into a new folder") from None
+    except DamageError as error:
+        raise InputError(f"{error}. {_advice(folder)}") from None
     return State(catalog, column, catalog.audio_root(folder, column("path")), pin)
 
 
@@ -102,6 +103,11 @@ def _as_damage(folder: Path) -> Iterator[None]:
         yield
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(
-            f"{folder / CATALOG}: damaged, or not qbe's ({error}). "
-            "Index the recordings into a new folder"
+            f"{folder / CATALOG}: damaged, or not qbe's ({error}). {_advice(folder)}"
         ) from None
+
+
+def _advice(folder: Path) -> str:
+    if folder.parent == cache_folder():
+        return f"Delete {folder}, and the recordings will be indexed again"
+    return "Index the recordings into a new folder"

@@ -37,7 +37,18 @@ class Survey(NamedTuple):
     faults: dict[str, str]
     """The message for each file or folder that cannot, by its path."""
     absent: dict[str, Absence]
-    """For each known recording that is neither, by its path."""
+    """For each known recording that is not in what was given, by its path."""
+
+    def with_untouched(self, known: Sequence[Entry]) -> "Survey":
+        """With the known files that were not given, but are in the root just as they were.
+
+        A repair or new models may then encode them again.
+        """
+        untouched: dict[tuple[str, float], Entry] = {}
+        for entry in known:
+            if self.absent.get(entry.clip.path) is Absence.NOT_GIVEN and _is_untouched(entry):
+                untouched.setdefault((entry.clip.path, entry.clip.start), entry)
+        return self._replace(files=[*self.files, *untouched.values()])
 
 
 class Scope(NamedTuple):
@@ -113,6 +124,14 @@ def _holds_files(folder: Path) -> bool:
         return False
 
 
+def _is_untouched(entry: Entry) -> bool:
+    """Whether the entry's digest still stands for its file."""
+    try:
+        return bool(entry.digest) and Stamp.of(entry.clip.path) == entry.stamp
+    except OSError:
+        return False
+
+
 class _Reader:
     def __init__(self, known: Sequence[Entry]) -> None:
         self._by_place = {(entry.clip.path, entry.clip.channel): entry for entry in known}
@@ -122,12 +141,7 @@ class _Reader:
     def untouched(self, clip: Clip) -> Entry | None:
         """The entry of a file that has the size and date that it had."""
         entry = self._by_place.get((clip.path, clip.channel))
-        try:
-            if entry and entry.digest and Stamp.of(clip.path) == entry.stamp:
-                return replace(entry, clip=clip)
-        except OSError:
-            pass  # `read` names the cause.
-        return None
+        return replace(entry, clip=clip) if entry and _is_untouched(entry) else None
 
     def read(self, clip: Clip) -> Entry | str:
         """The file's entry, or why it cannot be indexed."""

@@ -67,16 +67,13 @@ def coarse_stream(
 
 
 def _takes_coarse_pass(folder: Path, catalog: Catalog, system: System, seconds: float) -> bool:
-    if (
-        seconds < coarse.LEAST_SECONDS
-        or system.dtw != "slope"
-        or system.normalise in ("range", "z")
-    ):
+    # These normalisations take their statistics from all of a query's hits.
+    needs_all_hits = system.normalise in ("range", "z")
+    if seconds < coarse.LEAST_SECONDS or system.dtw != "slope" or needs_all_hits:
         return False
-    files = list(
-        map(StreamFile, stream_paths(folder, system.streams, min(catalog.shards)).values())
-    )
-    return can_be_coarsened(files[0]) and all(file.rate == files[0].rate for file in files)
+    paths = stream_paths(folder, system.streams, min(catalog.shards))
+    main, *others = map(StreamFile, paths.values())
+    return can_be_coarsened(main) and all(other.rate == main.rate for other in others)
 
 
 def _has_coarse(folder: Path, system: System, shard: int) -> bool:

@@ -1,6 +1,7 @@
 """What qbe's HDF5 files share: a kind, a format version, and a write that is all or nothing."""
 
 import io
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -55,6 +56,10 @@ def opened(path: Path, kind: str | None = None) -> h5py.File:
     except FileNotFoundError:
         raise DamageError(f"{path}: no such file") from None
     except OSError as error:
+        if (
+            error.errno
+        ):  # The system's refusal, such as a lack of permission. The file may be sound.
+            raise InputError(f"{path}: cannot be read: {os.strerror(error.errno)}") from None
         raise DamageError(f"{path}: damaged, or not an HDF5 file: {error}") from None
     found = str(file.attrs.get("format", ""))
     if not found.startswith("qbe-") or (kind and found != f"qbe-{kind}"):

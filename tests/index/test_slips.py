@@ -1,16 +1,19 @@
 """No slip costs encoding, and no update disturbs a search."""
 
+import errno
 import gc
 import os
 import shutil
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 import soundfile
 
 from qbe_py import Index, InputError
 from qbe_py.index import learning
+from qbe_py.index.shards import Shards
 from qbe_py.index.summary import Summary
 from support.archives import copy_recordings
 
@@ -140,6 +143,87 @@ def test_a_killed_updates_work_outlasts_an_update_of_one_file(audio, demo, encod
     killed(audio, 1)
     build(audio, min(audio.glob("*.wav")))
     assert len(build(audio).recordings) == 14 and encoded.count(encoded[0]) == 1
+
+
+def test_a_kill_just_after_the_commit_costs_nothing(audio, demo, encoded, monkeypatch, caplog):
+    def kill(*arguments):
+        raise Killed
+
+    copy_recordings(demo, audio, 2, first=8)
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(Shards, "sweep", kill)
+        build(audio)
+    assert (build(audio).summary, len(encoded)) == (Summary(unchanged=10), 2)
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("slip", ["a subfolder is given", "a disk is away"])
+def test_a_killed_rebuild_outlasts_a_slip(audio, demo, encoded, slip):
+    new, away = copy_recordings(demo, audio / "a", 14, first=8), audio.parent / "away"
+    killed(audio, 4)
+    done = [name for name in encoded if name.startswith("a/")]
+    if slip == "a subfolder is given":
+        build(audio, new)
+    else:
+        new.rename(away)
+        build(audio)
+        away.rename(new)
+    assert len(build(audio).recordings) == 22 and encoded.count(done[0]) == 1
+
+
+def test_a_killed_first_build_outlasts_slips(demo, tmp_path, encoded):
+    audio = copy_recordings(demo, tmp_path / "audio", 6)
+    killed(audio, 1)
+    with pytest.raises(InputError, match="holds none of those recordings"):
+        build(copy_recordings(demo, tmp_path / "other", 1, first=8))
+    with pytest.raises(InputError, match="built with the system light"):
+        Index.build(audio, tmp_path / "index", system="seg-mfcc")
+    assert len(build(audio).recordings) == 6 == len(encoded)
+
+
+def test_a_killed_updates_work_outlasts_a_wrong_channel(audio, demo, encoded):
+    samples, rate = soundfile.read(min(audio.glob("*.wav")))
+    soundfile.write(audio / "stereo.wav", np.c_[samples, samples], rate)
+    copy_recordings(demo, audio / "new", 5, first=8)
+    killed(audio, 1)
+    build(audio, channel=2)
+    assert len(build(audio, channel="mixed").recordings) == 14 and encoded.count(encoded[0]) == 1
+
+
+def test_a_folder_is_the_same_through_a_link(audio, encoded):
+    (link := audio.with_name("link")).symlink_to(audio)
+    changed, deleted = sorted(audio.glob("*.wav"))[:2]
+    samples, rate = soundfile.read(changed)
+    soundfile.write(changed, samples[::-1], rate)
+    deleted.unlink()
+    assert build(link).summary == Summary(changed=1, removed=1, unchanged=6)
+
+
+def test_a_file_from_the_folder_above_does_not_make_that_the_indexs_folder(audio, demo):
+    stray = shutil.copy(max((demo / "eval/audio").iterdir()), audio.parent)
+    with pytest.raises(InputError, match="holds none of those recordings"):
+        build(audio, stray)
+
+
+def test_a_shard_that_cannot_be_opened_just_now_is_not_thrown_away(audio, encoded, monkeypatch):
+    def refusing(path, *arguments, real=h5py.File, **options):
+        if "streams" in str(path):
+            raise OSError(errno.EIO, "Unable to open file")
+        return real(path, *arguments, **options)
+
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises(InputError, match=r"streams.*cannot be read"),
+    ):
+        patch.setattr(h5py, "File", refusing)
+        build(audio)
+    assert not encoded
+
+
+@pytest.mark.parametrize("artifact", ["streams/student-adapted/*.h5", "models/student-adapted.h5"])
+def test_damage_is_repaired_though_only_one_file_is_given(audio, artifact):
+    os.truncate(min(audio.parent.glob(f"index/{artifact}")), 100)
+    assert len(build(audio, min(audio.glob("*.wav"))).recordings) == 8
 
 
 def test_an_open_index_lasts_through_a_rebuild_and_a_kill_of_one(audio, demo, encoded):
