@@ -3,17 +3,18 @@
 import hashlib
 import json
 import logging
+import shutil
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from qbe_py.errors import InputError
-from qbe_py.files import cache_folder
+from qbe_py.files import cache_folder, digest_of, link_or_copy
+from qbe_py.index import locks
 from qbe_py.index.catalog import CATALOG, is_index
-from qbe_py.index.entries import Stamp
+from qbe_py.index.entries import Entry, entries_of
 from qbe_py.index.recipe import DEFAULT_SYSTEM, Choice
 from qbe_py.index.state import load_state
-
-_SAMPLE = 20
 
 log = logging.getLogger(__name__)
 
@@ -37,16 +38,20 @@ def cached_folder(audio: Path, choice: Choice, channel: int | None) -> tuple[Pat
 
 
 def _existing(audio: Path, system: str, choice: Choice, channel: int | None) -> Path | None:
-    """The index of `audio`, even if it was made before that folder was moved or renamed."""
+    """The index of `audio`. If that is a folder that was moved or copied, it is made now."""
     folders = _folders(audio, system, choice, channel)
     if found := next(filter(is_index, folders), None):
         return found
+    shared: dict[Path, int] = {}
     for catalog in cache_folder().glob(f"*/{CATALOG}") if audio.is_dir() else ():
         with suppress(InputError, OSError, ValueError, KeyError):
             old = Path(json.loads(catalog.read_bytes())["audio"])
-            is_alike = not old.exists() and catalog.parent in _folders(old, system, choice, channel)
-            if is_alike and _has_moved_to(audio, catalog.parent):
-                return catalog.parent.rename(folders[0])
+            if catalog.parent in _folders(old, system, choice, channel):
+                shared[catalog.parent] = _count_copied(catalog.parent, audio)
+    if any(shared.values()):
+        with suppress(locks.BusyError):
+            _duplicate(max(shared, key=shared.__getitem__), folders[0])
+            return folders[0]
     return None
 
 
@@ -63,11 +68,27 @@ def _folders(audio: Path, system: str, choice: Choice, channel: int | None) -> l
     return [cache_folder() / hashlib.sha256(ascii(key).encode()).hexdigest()[:16] for key in keys]
 
 
-def _has_moved_to(audio: Path, folder: Path) -> bool:
-    """Whether most of an index's recordings are in `audio`, by their paths and sizes."""
-    state = load_state(folder)
-    files = list(zip(state.column("path"), state.column("size"), strict=True)) if state else []
-    sample = [(audio / path, size) for path, size in files[:: max(1, len(files) // _SAMPLE)]]
-    return 2 * sum(path.is_file() and Stamp.of(path).size == size for path, size in sample) > len(
-        sample
-    )
+def _count_copied(folder: Path, audio: Path) -> int:
+    """How many of an index's recordings are in `audio`, or 0 if that is no copy of its folder.
+
+    A copy has most of them, and lacks only those that the first folder lacks too.
+    """
+    if not (state := load_state(folder)):
+        return 0
+    shared, lacking = list[Entry](), list[Entry]()
+    for entry in entries_of(state.column):
+        file = audio / entry.clip.path
+        is_there = file.is_relative_to(audio) and file.is_file()
+        (shared if is_there and file.stat().st_size == entry.size else lacking).append(entry)
+    if len(shared) <= len(lacking) or any((state.root / e.clip.path).exists() for e in lacking):
+        return 0
+    # A recorder gives the files of any two days the same names, and may give them the same sizes.
+    return len(shared) if digest_of(audio / shared[0].clip.path) == shared[0].digest else 0
+
+
+def _duplicate(folder: Path, target: Path) -> None:
+    """The first stays, since its recordings may only be on a disk that is not plugged in."""
+    with locks.writing(folder), TemporaryDirectory(dir=target.parent) as scratch:
+        copy, hidden = Path(scratch, "index"), shutil.ignore_patterns(".*")
+        shutil.copytree(folder, copy, ignore=hidden, copy_function=link_or_copy)
+        copy.rename(target)

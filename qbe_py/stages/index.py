@@ -1,12 +1,10 @@
 """The job that gathers the workflow's artifacts into an index for `qbe search`."""
 
-import os
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from qbe_py.audio.clip import Clip
-from qbe_py.files import digest_of
+from qbe_py.files import digest_of, link_or_copy
 from qbe_py.index.catalog import Catalog, model_paths, seen_from
 from qbe_py.index.entries import Entry, Stamp
 from qbe_py.index.recipe import Recipe
@@ -41,9 +39,9 @@ def gather(
                 {shard: len(file.clips)}, (e.relative_to(root) for e in entries)
             )
             for tokenizer, path in shards.paths(shard).items():
-                _link(sources[tokenizer][number], path)
+                link_or_copy(sources[tokenizer][number], path)
     for model in models:
-        _link(model, model_paths(out, tokenizers, 0)[model.stem])
+        link_or_copy(model, model_paths(out, tokenizers, 0)[model.stem])
     recipe = Recipe.of(name, system, tokenizers)
     catalog = Catalog(recipe, str(root), seen_from(out, root), first.channel, keeps_models=True)
     seconds = sum(entry.duration for entry, _ in recordings)
@@ -52,12 +50,3 @@ def gather(
 
 def _entry(clip: Clip, duration: float) -> Entry:
     return Entry(clip, duration, *Stamp.of(clip.path), digest_of(clip.path))
-
-
-def _link(source: Path, target: Path) -> None:
-    """Artifacts are replaced and never edited, so two names can share one."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copyfile(source, target)

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+import soundfile
 
 from qbe_py import Index, InputError
 from qbe_py.tokenizers.student import Student
@@ -60,6 +61,31 @@ def test_the_cache_follows_a_folder_that_was_renamed(audio, encoded):
     Index.build(audio, system="light")
     index = Index.build(shutil.move(audio, audio.with_name("renamed")), system="light")
     assert (index.summary.unchanged, len(encoded)) == (8, 8)
+
+
+def test_the_cache_follows_a_copy_and_still_has_the_first_folder(audio, demo, encoded):
+    Index.build(audio, system="light")
+    copy = shutil.copytree(audio, audio.with_name("copy"))
+    assert Index.build(copy, system="light").root == copy
+    min(copy.iterdir()).unlink()
+    assert len(Index.build(copy, system="light").recordings) == 7
+    # The first folder is away, as on a disk that is not plugged in, when a third is searched.
+    away = audio.rename(audio.with_name("away"))
+    assert (
+        len(Index.build(shutil.copytree(away, audio.with_name("third")), system="light").recordings)
+        == 8
+    )
+    assert top_score(Index.build(away.rename(audio), system="light"), demo) > 0
+    assert len(encoded) == 8
+
+
+def test_the_cache_tells_folders_apart_that_only_look_alike(audio):
+    Index.build(audio, system="light")
+    other = audio.rename(audio.with_name("other"))
+    for path in other.iterdir():
+        samples, rate = soundfile.read(path)
+        soundfile.write(path, samples[::-1], rate)
+    assert Index.build(other, system="light").summary.added == 8
 
 
 def test_a_cached_light_index_is_used_with_a_word(audio, encoded, caplog):
