@@ -11,7 +11,7 @@ from qbe_py.errors import DamageError
 from qbe_py.index.draft import Draft, finished_shards
 from qbe_py.index.entries import Entry, entries_of
 from qbe_py.index.shards import Shards, Stored, stored_in
-from qbe_py.index.state import State
+from qbe_py.index.state import State, with_dates_of_copies
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ def read_holdings(shards: Shards, state: State | None, draft: Draft | None, root
     if state:
         old_root = _by_way_of(root, state.root)
         entries = [_located(entry, old_root, root) for entry in entries_of(state.column)]
-        indexed = stored_in(state.catalog.shards, entries)
+        indexed = stored_in(state.catalog.shards, with_dates_of_copies(entries, root))
     for shard, entries in finished_shards(shards.folder).items() if draft else ():
         drafted += stored_in({shard: len(entries)}, entries)
     shards.add([*indexed, *drafted])

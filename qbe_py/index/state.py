@@ -1,8 +1,9 @@
 """Reading an index's last finished state, in any released format."""
 
 import json
+import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,11 +14,13 @@ from msgspec.structs import replace
 from qbe_py.errors import DamageError, InputError
 from qbe_py.files import cache_folder
 from qbe_py.index.catalog import CATALOG, FORMAT_VERSION, Catalog, table_path
-from qbe_py.index.entries import Entry, column_of, entries_of, open_table
+from qbe_py.index.entries import Entry, Stamp, column_of, entries_of, open_table
 from qbe_py.index.locks import Pin
 from qbe_py.index.recipe import Recipe
 from qbe_py.index.shards import Stored, stored_in
 from qbe_py.store.recordings import ColumnReader
+
+log = logging.getLogger(__name__)
 
 
 class State(NamedTuple):
@@ -51,6 +54,29 @@ def load_state(folder: Path) -> State | None:
                 return state
         # An update has just finished, and may have deleted the state before it was pinned.
     return None
+
+
+def with_dates_of_copies(entries: list[Entry], root: Path) -> list[Entry]:
+    """The entries with their files' present dates, if they lack digests and all dates are new.
+
+    In format 1 the workflow took no digests. Copying its recordings gives every one a new date,
+    whereas editing gives that to a few.
+    """
+    dates = {}
+    for entry in (entry for entry in entries if not entry.digest):
+        with suppress(OSError):
+            stamp = Stamp.of(root / entry.clip.path)
+            if stamp == entry.stamp:
+                return entries
+            if stamp.size == entry.size:
+                dates[entry] = stamp.modified_ns
+    if not dates or any(entry.digest for entry in entries):
+        return entries
+    log.warning(
+        f"{len(dates):,} recording(s) in {root} have new dates and the same sizes, so they are "
+        "taken for copies of those that were indexed. After `qbe index`, their contents will tell"
+    )
+    return [replace(entry, modified_ns=dates.get(entry, entry.modified_ns)) for entry in entries]
 
 
 def _catalog_text(folder: Path) -> bytes | None:
@@ -92,8 +118,8 @@ def _from_format_1(fields: dict[str, Any], folder: Path) -> State | None:
         keeps_models=fields["learned_from"] is None,
         format_version=1,
     )
-    column = cache(partial(column_of, entries))
-    root = catalog.audio_root(folder, column("path"))
+    root = catalog.audio_root(folder, column_of(entries, "path"))
+    column = cache(partial(column_of, with_dates_of_copies(entries, root)))
     return State(catalog, column, root, Pin(folder), fields["complete"])
 
 

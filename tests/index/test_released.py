@@ -1,6 +1,7 @@
 """Indexes that released versions wrote."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from qbe_py import Index
+from qbe_py import Index, InputError
 from qbe_py.index.summary import Summary
 
 RELEASED = Path(__file__).parents[1] / "released"
@@ -69,3 +70,47 @@ def test_it_takes_a_new_file_and_encodes_it_as_it_did_the_old(name, tmp_path, en
     assert {hit.recording for hit in opened.search(RELEASED / "query.flac", top="all")} == {
         *opened.recordings
     }
+
+
+def edited(tmp_path, change):
+    """A released index with its recordings beside it, and its catalog changed by a function."""
+    folder, audio = copied("index-1-light", tmp_path), tmp_path / "audio"
+    shutil.copytree(RELEASED / "audio", audio)
+    fields = json.loads((folder / "index.json").read_text()) | {"audio": str(audio)}
+    change(fields)
+    (folder / "index.json").write_text(json.dumps(fields))
+    return folder, audio
+
+
+def as_the_workflows(fields):
+    fields["learned_from"] = None
+    for entry in fields["shards"]["0"]:
+        entry.update(digest="", modified_ns=0)
+
+
+@pytest.mark.parametrize("place", ["audio", "elsewhere"])
+def test_the_workflows_recordings_may_be_copied_without_their_dates(tmp_path, encoded, place):
+    folder, audio = edited(tmp_path, as_the_workflows)
+    Index(folder).check_unchanged("eval-f2-03")
+    index = Index.build(audio.rename(tmp_path / place), folder)
+    assert (index.summary, encoded) == (Summary(unchanged=3), [])
+
+
+def test_one_of_the_workflows_recordings_with_a_new_date_has_changed(tmp_path, encoded):
+    folder, audio = edited(tmp_path, as_the_workflows)
+    for path in sorted(audio.iterdir())[1:]:
+        os.utime(path, (0, 0))
+    with pytest.raises(InputError, match="has changed"):
+        Index(folder).check_unchanged("eval-f2-03")
+    assert Index.build(audio, folder).summary == Summary(changed=1, unchanged=2)
+
+
+def test_one_that_was_killed_is_resumed(tmp_path, encoded):
+    folder, audio = edited(tmp_path, lambda fields: fields.update(complete=False))
+    with pytest.raises(InputError, match="has not finished"):
+        Index(folder)
+    shutil.copy(RELEASED / "query.flac", audio)
+    assert (Index.build(folder, folder).summary, encoded) == (
+        Summary(added=1, unchanged=3),
+        ["query"],
+    )
