@@ -79,7 +79,7 @@ def _takes_coarse_pass(folder: Path, catalog: Catalog, system: System, seconds: 
 def _has_coarse(folder: Path, system: System, shard: int) -> bool:
     main = stream_paths(folder, system.streams, shard)[system.streams[0]]
     try:
-        open_coarse(coarse_path(folder, shard), StreamFile(main).offsets[-1])
+        open_coarse(coarse_path(folder, shard), system.streams[0], StreamFile(main).offsets[-1])
     except DamageError:
         return False
     return True

@@ -1,6 +1,7 @@
 """The coarse pass: where in a large archive a query is worth searching for exactly."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,9 +19,10 @@ from qbe_py.store.rows import Rows
 
 LEAST_SECONDS = 8 * 3600
 """A smaller archive is searched exhaustively."""
-_BLOCK_CELLS = 1024
-"""So many are read and scanned at a time. They stay in a core's own cache."""
-_JOB_CELLS = 16 * _BLOCK_CELLS
+_BLOCK_CELLS = 4096
+"""So many are read and scanned at a time. They stay in the processor's cache."""
+_JOB_CELLS = 4 * _BLOCK_CELLS
+_MOST_OPEN_FILES = 60
 _MARGIN_FRAMES = 8
 _SAMPLE_PIECES = 60
 _SAMPLE_PIECE_SECONDS = 15
@@ -44,6 +46,7 @@ class CoarseStream:
         self._shard_offsets = self._offsets[archive.shard_starts]
         self._first_cells = np.r_[0, np.cumsum(-(-np.diff(self._shard_offsets) // CELL))]
         self.cells = int(self._first_cells[-1])
+        self._kept_open = cache(open_coarse)
 
     def costs(self, probes: Sequence[Probe], threads: int) -> Floats:
         """(probes, cells) the cost of each probe's best match that starts in each cell."""
@@ -81,7 +84,10 @@ class CoarseStream:
 
     def _jobs(self) -> Iterator[_Job]:
         for shard, path in enumerate(self._paths):
-            cells = open_coarse(path, self._shard_offsets[shard + 1] - self._shard_offsets[shard])
+            frames = self._shard_offsets[shard + 1] - self._shard_offsets[shard]
+            cells = (self._kept_open if shard < _MOST_OPEN_FILES else open_coarse)(
+                path, self._stream, frames
+            )
             for first in range(0, cells.count, _JOB_CELLS):
                 stop = min(cells.count, first + _JOB_CELLS)
                 yield _Job(cells, first, stop, self._first_cells[shard] + first)

@@ -44,7 +44,7 @@ def write_coarse(path: Path, streams: Mapping[str, Path], weights: Mapping[str, 
     penalties = [(f, w / main_weight) for f, w in others if f.distance == "penalty"]
     total = int(main.offsets[-1])
     with creating(path, "coarse") as file:
-        file.attrs.update(step=STEP, frames=total)
+        file.attrs.update(step=STEP, frames=total, tokenizer=next(iter(weights)))
         for first in range(0, total, CELL * _WRITTEN_CELLS):
             stop = min(total, first + CELL * _WRITTEN_CELLS)
             frames = coarsened(main.frames(first, stop))
@@ -59,11 +59,11 @@ def write_coarse(path: Path, streams: Mapping[str, Path], weights: Mapping[str, 
             dataset[first // CELL : first // CELL + len(cells)] = cells
 
 
-def open_coarse(path: Path, frames: int) -> Rows:
-    """The cells of a shard of so many frames."""
+def open_coarse(path: Path, stream: str, frames: int) -> Rows:
+    """The cells of a shard that has so many frames of the stream."""
     file = opened(path, "coarse")
-    if (file.attrs["step"], file.attrs["frames"]) != (STEP, frames):
-        raise DamageError(f"{path}: is not the coarse stream of its shard")
+    if [file.attrs[key] for key in ("step", "tokenizer", "frames")] != [STEP, stream, frames]:
+        raise DamageError(f"{path}: is not the coarse stream of its shard's {stream}")
     return Rows(file["cells"])
 
 
