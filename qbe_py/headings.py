@@ -56,9 +56,12 @@ def find_header(
         return prose
     if not text.strip():
         raise InputError(f"{path}: the file is empty")
+    others = ", ".join(names.get(missing[0], ())[:3])
     raise InputError(
         f"{path}: no column is headed {' or '.join(map(repr, missing))}. "
         f"The table needs a header line with: {', '.join(required)}."
+        + f" '{missing[0]}' may also be headed: {others}."
+        * bool(others)
     )
 
 

@@ -132,7 +132,8 @@ class Speller:
         log.info(f"'{spelling}' has {len(real)} example(s) in the transcripts")
         axis, shares = matcher.merged(real), np.array([len(real), _LEARNED_WEIGHT])
         template = blend([matcher.warped(one, axis) for one in (axis, synthetic)], shares, axis)
-        return Spelled(spelling, template, float(shares.sum()))
+        places = [place for span in spans for place in self._archive.places_of(span)]
+        return Spelled(spelling, template, float(shares.sum()), places)
 
     def _template(self, words: Sequence[Said], weights: Floats | None) -> Template:
         each = [self._embedding.with_vectors(word.streams, word.sound(weights)) for word in words]

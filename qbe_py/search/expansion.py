@@ -65,11 +65,14 @@ def expand(
 def _with_best_hits(archive: Archive, probe: Probe, hits: Hits, system: System) -> Expanded:
     settings, matcher, query = system.expansion, Matcher(archive, system), probe.template
     assert settings
+    background = probe.background(hits)
+    for place in probe.transcribed:
+        hits = hits[2 * hits.shared_with(place) <= hits.lengths]
     best = distinct(archive, hits, settings.examples)
     top = hits[best.rows]
     if not len(top):
         return Expanded(probe, top)
-    spread = settings.temperature * probe.background(hits).std() or 1
+    spread = settings.temperature * background.std() or 1
     hit_weights = np.exp((top.cost[0] - top.cost) / spread)
     query_weight = settings.query_weight + _RIGHT_MARK_WEIGHT * probe.right_marks
     examples = [archive.frames_at(place) for place in top]

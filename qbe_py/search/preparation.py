@@ -12,6 +12,7 @@ from qbe_py.matching.frames import Frames
 from qbe_py.matching.vectors import unit
 from qbe_py.search.archive import Archive
 from qbe_py.search.marks import thinned, turned_from
+from qbe_py.search.places import Place
 from qbe_py.search.probe import Probe
 from qbe_py.search.system import System
 from qbe_py.search.templates import Matcher, Template, blend, length
@@ -39,6 +40,8 @@ class Spelled(NamedTuple):
     template: Template
     weight: float
     """It counts as so many spoken examples."""
+    transcribed: Sequence[Place] = ()
+    """The places of the archive that the template holds, as real examples from transcripts."""
 
 
 class EncodedQuery(NamedTuple):
@@ -59,12 +62,21 @@ def prepare(archive: Archive, query: EncodedQuery, system: System) -> Probe:
     if examples := [*spoken, *right]:
         template = matcher.merged(examples)
         if query.spelled:
-            template = _with_spelling(template, len(examples), query.spelled, matcher, archive)
+            # The paces of a slow take share a clip, and count as one.
+            count = len({one.clip for one in query.examples}) + len(right)
+            template = _with_spelling(template, count, query.spelled, matcher, archive)
     else:
         assert query.spelled
         template = query.spelled.template
     template = turned_from(archive, template, wrong, system)
-    return Probe(template, sources, is_typed=not examples, right_marks=len(right), wrong=wrong)
+    return Probe(
+        template,
+        sources,
+        is_typed=not examples,
+        right_marks=len(right),
+        wrong=wrong,
+        transcribed=query.spelled.transcribed if query.spelled else (),
+    )
 
 
 def cropped(frames: Mapping[str, Frames], archive: Archive, seconds: float) -> Template:

@@ -23,6 +23,8 @@ class Probe(NamedTuple):
     """How many confirmed hits its template holds."""
     wrong: Sequence[Template] = ()
     """The rejected hits that its template is turned away from."""
+    transcribed: Sequence[Place] = ()
+    """Examples from transcripts. They are reported, unlike sources, but teach nothing new."""
 
     def background(self, hits: Hits) -> Floats:
         """The costs of those of its hits that show how it matches speech in general."""

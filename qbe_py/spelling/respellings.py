@@ -22,6 +22,8 @@ class Respellings:
     def __init__(self, given: Mapping[str, str] | str | PathLike[str] | None) -> None:
         rules = _read(Path(given)) if isinstance(given, str | PathLike) else given or {}
         self.rules = {_key(old): new for old, new in rules.items() if _key(old)}
+        if phrase := next((old for old in rules if len(old.split()) > 1), None):
+            raise InputError(f"respellings apply within a word, so '{phrase}' would never match")
         self._pattern = re.compile("|".join(map(re.escape, sorted(self.rules, key=len)[::-1])))
 
     def apply(self, word: str) -> str:

@@ -84,6 +84,8 @@ def test_respellings_apply_once_and_the_longest_first(tmp_path):
     table.write_text("from,to\nx,sh\nX,k\n")
     with pytest.raises(InputError, match="line 3: 'x' is already respelled as 'sh'"):
         Respellings(table)
+    with pytest.raises(InputError, match="'ice cream' would never match"):
+        Respellings({"ice cream": "aiskrim"})
 
 
 def test_a_word_sounds_the_same_whatever_was_said_before():
