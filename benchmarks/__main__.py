@@ -32,9 +32,9 @@ USUAL = {
     "svm-predict": models.svm_predict,
     "encode": models.encode,
     "score": score,
-    "search-large": large.run,
     "serve": serving.run,
     "export": exports.run,
+    "search-large": large.run,
 }
 CASES = {
     **USUAL,

@@ -1,15 +1,14 @@
-"""The same search with NumPy and the usual DTW libraries, used as well as we know how.
+"""The same search with NumPy, SciPy and the usual DTW libraries, used as well as we know how.
 
-All queries meet a few thousand archive frames in one matrix product for each stream. Streams share
-one log. Recordings are laid end to end with a barrier between them, so that a library is called
-once for each query and chunk. Each core has its own process, with one BLAS thread and a warm JIT.
+A peer is one way to compute distances and one library's DTW. Recordings are laid end to end with a
+barrier between them, so that a library is called once for each query and a few thousand frames.
+Each core has its own process, with one BLAS thread and a warm JIT.
 """
 
 import multiprocessing
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import dtw
 import librosa
@@ -17,29 +16,55 @@ import numpy as np
 from dtaidistance.subsequence.dtw import subsequence_alignment
 from threadpoolctl import threadpool_limits
 
+from benchmarks.peer_distances import Dense, Embedded, Sparse
 from qbe_py.arrays import Floats, Ints
+from qbe_py.matching import kernel
+from qbe_py.matching.frames import Frames
+from qbe_py.matching.kernel import Stream
 
 _CHUNK_FRAMES = 2000
-_BARRIER = 1e4
-_SLOPES = np.array([[1, 1], [1, 2], [2, 1]])
+_BARRIER_FRAMES = 2
+"""No path steps over more than one frame."""
+_CHECKED_PAIRS = 8
 
 
-@dataclass
-class Problem:
-    """Dense float32 frames of each stream, and where the queries and the recordings lie in them."""
+class Problem(NamedTuple):
+    """The kernel's own arguments."""
 
-    queries: list[Floats]
-    archive: list[Floats]
-    floors: list[float]
-    distance: str
-    query_spans: Ints
+    streams: Sequence[Stream]
+    queries: Ints
     spans: Ints
 
 
+class Step(NamedTuple):
+    rows: int
+    columns: int
+    weight: int = 1
+    """Of the distance in the cell that it reaches."""
+
+
+class Peer(NamedTuple):
+    name: str
+    distances: type[Dense | Sparse | Embedded]
+    last_row: Callable[..., Floats]
+    """The least sum of a path to each archive frame, given what `distances` yields for a query."""
+    steps: Sequence[Step]
+    """What the library's paths are made of, to check it by."""
+
+
+_SLOPES = (Step(1, 1), Step(1, 2), Step(2, 1, weight=2))
+_ASYMMETRIC = (Step(1, 0), Step(1, 1), Step(1, 2))
+_FREE = (Step(1, 0), Step(1, 1), Step(0, 1))
+
+
 def _librosa(matrix: Floats) -> Floats:
-    weights = np.array([1.0, 1.0, 2.0])
+    steps = np.array(_SLOPES)
     return librosa.sequence.dtw(
-        C=matrix, step_sizes_sigma=_SLOPES, weights_mul=weights, subseq=True, backtrack=False
+        C=matrix,
+        step_sizes_sigma=steps[:, :2],
+        weights_mul=steps[:, 2].astype(float),
+        subseq=True,
+        backtrack=False,
     )[-1]
 
 
@@ -54,79 +79,88 @@ def _dtw_python(matrix: Floats) -> Floats:
     ).costMatrix[-1]
 
 
-ALIGNERS = {"librosa": _librosa, "dtw-python": _dtw_python}
+def _dtaidistance(points: tuple[Floats, Floats]) -> Floats:
+    query, archive = points
+    alignment = subsequence_alignment(query, archive, penalty=0, use_c=True)
+    return (alignment.matching_function() * len(query)) ** 2
 
 
-def names(problem: Problem) -> list[str]:
-    """dtaidistance takes no distance matrix. Its Euclidean distance can only stand for cosine."""
-    return [*ALIGNERS, *(["dtaidistance"] if problem.distance == "cosine" else [])]
+def available(problem: Problem) -> list[Peer]:
+    """The peers that can compute the problem's distances."""
+    peers = [
+        Peer("numpy+dtw-python", Dense, _dtw_python, _ASYMMETRIC),
+        Peer("numpy+librosa", Dense, _librosa, _SLOPES),
+        Peer("scipy.sparse+dtw-python", Sparse, _dtw_python, _ASYMMETRIC),
+        Peer("scipy.sparse+librosa", Sparse, _librosa, _SLOPES),
+        Peer("dtaidistance", Embedded, _dtaidistance, _FREE),
+    ]
+    return [peer for peer in peers if peer.distances.suits(problem.streams)]
 
 
-def _unit(frames: Floats) -> Floats:
-    return frames / np.maximum(np.linalg.norm(frames, axis=1, keepdims=True), 1e-9)
+class _Search:
+    """One peer's search, over the recordings with barriers between them."""
+
+    def __init__(self, peer: Peer, problem: Problem) -> None:
+        rows = [np.r_[start:end, [start] * _BARRIER_FRAMES] for start, end in problem.spans]
+        streams = [s._replace(archive=s.archive[np.concatenate(rows)]) for s in problem.streams]
+        self.distances = peer.distances(streams, problem.queries)
+        self.spans = kernel.spans_of([len(own) for own in rows])
+        self.last_row = peer.last_row
+
+    def chunks(self, processes: int) -> list[Ints]:
+        """Runs of `spans`, as many for each process."""
+        count = -(-self.spans[-1, 1] // (_CHUNK_FRAMES * processes)) * processes
+        return np.array_split(self.spans, min(count, len(self.spans)))
+
+    def least_sums(self, chunk: Ints) -> Floats:
+        """(queries, the chunk's recordings)"""
+        starts, ends = (chunk - chunk[0, 0]).T
+        barriers = (ends[:, None] - np.arange(1, _BARRIER_FRAMES + 1)).ravel()
+        inputs = self.distances.inputs(slice(chunk[0, 0], chunk[-1, 1]), barriers)
+        return np.fmin.reduceat(np.array([self.last_row(one) for one in inputs]), starts, axis=1)
 
 
-def _distances(problem: Problem, queries: Sequence[Floats], rows: Ints) -> Floats:
-    total: Any = None
-    for query, archive, floor in zip(queries, problem.archive, problem.floors, strict=True):
-        frames = archive[rows]
-        if problem.distance == "log_inner":
-            part = query @ frames.T
-            np.maximum(part, floor, out=part)
-            part *= 1e4  # Keeps the product of eight clear of denormals, and moves no path.
-            total = part if total is None else np.multiply(total, part, out=total)
-            continue
-        part = (
-            query
-            @ (
-                -_unit(frames)
-                if problem.distance == "cosine"
-                else -np.log(np.maximum(frames, floor))
-            ).T
-        )
-        total = part if total is None else np.add(total, part, out=total)
-    if problem.distance == "log_inner":
-        np.negative(np.log(total, out=total), out=total)
-    return total
+_search: _Search
+"""Global, so that the processes inherit it and are sent nothing large."""
 
 
-_problem: Problem
-
-
-def _search_chunk(task: tuple[str, Ints]) -> Floats:
-    """(queries, recordings) least costs, up to a constant for each query."""
-    peer, spans = task
-    queries = (
-        [_unit(q) for q in _problem.queries] if _problem.distance == "cosine" else _problem.queries
-    )
-    rows = np.concatenate([np.r_[start:end, start, start] for start, end in spans])
-    ends = np.cumsum(np.diff(spans)[:, 0] + 2)
-    if peer == "dtaidistance":
-        frames = np.hstack([_unit(archive[rows]) for archive in _problem.archive], dtype=float)
-        joined = np.hstack(queries, dtype=float)
-        last_rows = [
-            subsequence_alignment(joined[start:end], frames, use_c=True).matching_function()
-            for start, end in _problem.query_spans
-        ]
-    else:
-        matrix = _distances(_problem, queries, rows)
-        matrix[:, np.r_[ends - 2, ends - 1]] = _BARRIER
-        last_rows = [ALIGNERS[peer](matrix[start:end]) for start, end in _problem.query_spans]
-    return np.fmin.reduceat(np.array(last_rows), np.r_[0, ends[:-1]], axis=1)
+def _search_chunk(chunk: Ints) -> Floats:
+    return _search.least_sums(chunk)
 
 
 @contextmanager
-def searcher(problem: Problem, processes: int) -> Iterator[Callable[[str, Ints], Floats]]:
-    """A function of a peer's name and the recordings to search."""
-    global _problem
-    _problem = problem
-
-    def search(peer: str, spans: Ints) -> Floats:
-        count = -(-(spans[-1, 1] - spans[0, 0]) // (_CHUNK_FRAMES * processes)) * processes
-        tasks = [(peer, chunk) for chunk in np.array_split(spans, min(count, len(spans)))]
-        return np.hstack(pool.map(_search_chunk, tasks, chunksize=1))
-
+def searcher(peer: Peer, problem: Problem, processes: int) -> Iterator[Callable[[], Floats]]:
+    """A function that gives the least sum of each query in each recording."""
+    global _search
+    _search = _Search(peer, problem)
+    chunks = _search.chunks(processes)
     with threadpool_limits(1):
-        _librosa(np.ones((2, 9), np.float32))
+        _check(peer, problem, _search.least_sums(chunks[0]), _search.distances.offset)
         with multiprocessing.get_context("fork").Pool(processes) as pool:
-            yield search
+            yield lambda: np.hstack(pool.map(_search_chunk, chunks, chunksize=1))
+    del _search
+
+
+def _check(peer: Peer, problem: Problem, sums: Floats, offset: float) -> None:
+    """Hold some of a peer's (queries, first recordings) to a plain DTW of our distances."""
+    for query, recording in np.random.default_rng(0).integers(sums.shape, size=(_CHECKED_PAIRS, 2)):
+        rows, columns = slice(*problem.queries[query]), slice(*problem.spans[recording])
+        pair = [
+            s._replace(queries=Frames.pack(s.queries[rows].dense()), archive=s.archive[columns])
+            for s in problem.streams
+        ]
+        expected = _least_sum(kernel.distances(pair) + offset, peer.steps)
+        if expected < np.inf and not np.isclose(sums[query, recording], expected, rtol=1e-4):
+            raise AssertionError(f"{peer.name} gives {sums[query, recording]}, and not {expected}")
+
+
+def _least_sum(distances: Floats, steps: Sequence[Step]) -> float:
+    """The least sum of a path of such steps from the first row to the last."""
+    sums = {(0, j): distance for j, distance in enumerate(distances[0].tolist())}
+    for i, row in enumerate(distances[1:].tolist(), 1):
+        for j, distance in enumerate(row):
+            sums[i, j] = min(
+                sums.get((i - step.rows, j - step.columns), np.inf) + step.weight * distance
+                for step in steps
+            )
+    return min(sums[len(distances) - 1, j] for j in range(distances.shape[1]))

@@ -2,19 +2,20 @@
 
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from math import inf
 from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
+from scipy.stats import spearmanr
 
 from benchmarks import peers
 from benchmarks.timing import Row, row, seconds
 from benchmarks.workspace import Workspace
-from qbe_py.arrays import Ints
+from qbe_py.arrays import Floats, Ints
 from qbe_py.matching import kernel
-from qbe_py.matching.frames import Frames
 from qbe_py.parallel import available_cores
 from qbe_py.search.archive import Archive
 from qbe_py.search.system import System
@@ -22,7 +23,8 @@ from qbe_py.search.templates import Matcher, Template, length
 from qbe_py.store.streams import StreamFile
 
 MINUTES = 10
-QUERIES = 100
+RUNS = {100: 3, 1: 15}
+"""For each number of queries, how often everyone is timed. The best time counts."""
 
 
 class Case(NamedTuple):
@@ -40,55 +42,92 @@ CASES = {
 }
 
 
-class Loaded(NamedTuple):
+class Job(NamedTuple):
+    """Some queries, and the first minutes of an archive."""
+
     system: System
-    archive: Archive
+    matcher: Matcher
     templates: list[Template]
     frames: Template
     spans: Ints
 
+    def problem(self) -> peers.Problem:
+        queries, query_spans = self.matcher.joined(self.templates)
+        return peers.Problem(self.matcher.streams(queries, self.frames), query_spans, self.spans)
+
+    def costs(self, threads: int) -> Floats:
+        """Our search: (queries, recordings) least costs."""
+        hits = kernel.search(*self.problem(), self.system.variant(), threads=threads)
+        return hits["cost"].reshape(len(self.templates), -1)
+
+
+class Result(NamedTuple):
+    seconds: float
+    costs: Floats
+
 
 def run(name: str, workspace: Workspace) -> Iterator[Row]:
+    """Rows of each peer beside our fastest target, and of each target beside the fastest peer."""
     case = CASES[name]
     experiment = workspace.experiment(case.experiment)
     ours_map, dense_map = (
-        workspace.map(experiment, hits) for hits in workspace.hits(experiment, case[1:])
+        workspace.map(experiment, hits)
+        for hits in workspace.hits(experiment, [case.system, case.dense])
     )
-    ours, dense = (_load(workspace, experiment, system) for system in case[1:])
-    cores, best = available_cores(), None
-    speech = "synthetic" if experiment == "demo" else "real"
-    for count, threads in itertools.product((QUERIES, 1), dict.fromkeys((cores, 1))):
-        problem = _problem(dense, count)
-        with peers.searcher(problem, threads) as search:
-            # Every peer runs the headline. The fastest there runs the rest.
-            tried = [best] if best else peers.names(problem)
-            times = {peer: seconds(partial(search, peer, problem.spans), 3) for peer in tried}
-        headline, best = best is None, min(times, key=times.__getitem__)
-        for target in kernel.targets():
-            with patch.dict(os.environ, QBE_TARGET=target):
-                elapsed = seconds(partial(_search, ours, count, threads), 20, 1.5)
-            first = headline and target == kernel.targets()[0]
-            for peer in sorted(times, key=times.__getitem__) if first else [best]:
-                label = f"{name}/{peer}" if first else f"{name}/{target}/{threads}t/{count}q"
-                yield row(
-                    name if first and peer == best else label,
-                    elapsed,
-                    f"numpy+{peer}",
-                    times[peer],
-                    target=target,
-                    threads=threads,
-                    queries=count,
-                    cells=int(problem.query_spans[-1, 1] * problem.spans[-1, 1]),
-                    map_loss=round(dense_map - ours_map, 4),
-                    speech=speech,
-                )
+    facts = {
+        "map_loss": round(dense_map - ours_map, 4),
+        "speech": "synthetic" if experiment == "demo" else "real",
+    }
+    for count in RUNS:
+        for new in _race(name, _job(workspace, experiment, case.system, count)):
+            yield new | facts
 
 
-def _load(workspace: Workspace, experiment: str, name: str) -> Loaded:
+def _race(name: str, job: Job) -> Iterator[Row]:
+    problem, count, cores = job.problem(), len(job.templates), available_cores()
+    theirs = {peer: _time_peer(peer, problem, cores) for peer in peers.available(problem)}
+    fastest, *slower = sorted(theirs, key=lambda peer: theirs[peer].seconds)
+    for target in kernel.targets():
+        with patch.dict(os.environ, QBE_TARGET=target):
+            ours = _time(partial(job.costs, cores), RUNS[count])
+        labels = {f"{name}/{target}/{cores}t/{count}q": fastest}
+        if target == kernel.targets()[0]:
+            headline = {name: fastest} if count > 1 else {}
+            labels = headline | labels | {f"{name}/{p.name}/{count}q": p for p in slower}
+        for label, peer in labels.items():
+            yield row(
+                label,
+                ours.seconds,
+                peer.name,
+                theirs[peer].seconds,
+                target=target,
+                threads=cores,
+                queries=count,
+                cells=int(problem.queries[-1, 1] * problem.spans[-1, 1]),
+                agreement=round(_agreement(ours.costs, theirs[peer].costs), 3),
+            )
+
+
+def _time(search: Callable[[], Floats], runs: int) -> Result:
+    answers: list[Floats] = []
+    return Result(seconds(lambda: answers.append(search()), runs, patience=inf), answers[0])
+
+
+def _time_peer(peer: peers.Peer, problem: peers.Problem, processes: int) -> Result:
+    with peers.searcher(peer, problem, processes) as search:
+        return _time(search, RUNS[len(problem.queries)])
+
+
+def _agreement(ours: Floats, theirs: Floats) -> float:
+    """The mean rank correlation of two searches' (queries, recordings) costs."""
+    return float(np.mean([spearmanr(*pair).statistic for pair in zip(ours, theirs, strict=True)]))
+
+
+def _job(workspace: Workspace, experiment: str, name: str, count: int) -> Job:
     system = workspace.config.system(name, experiment)
     form = "trimmed" if system.trim else "queries"
     paths = {stream: workspace.streams(experiment, stream, form) for stream in system.streams}
-    archive = Archive({stream: shards for stream, (_, shards) in paths.items()})
+    archive = Archive.of_streams({stream: shards for stream, (_, shards) in paths.items()})
     files = {stream: StreamFile(queries) for stream, (queries, _) in paths.items()}
     templates: list[Template] = [
         {stream: file.frames(*file.offsets[k : k + 2]) for stream, file in files.items()}
@@ -96,29 +135,7 @@ def _load(workspace: Workspace, experiment: str, name: str) -> Loaded:
     ]
     # The lone query is one of the usual length.
     templates.insert(0, sorted(templates, key=length)[len(templates) // 2])
-    spans = kernel.spans_of(archive.lengths)
-    spans = spans[spans[:, 0] < MINUTES * 60 * archive.rate]
-    regions = [archive.region(k, 0, archive.lengths[k]) for k in range(len(spans))]
-    frames = {s: Frames.concatenate([region[s] for region in regions]) for s in system.streams}
-    return Loaded(
-        system, archive, list(itertools.islice(itertools.cycle(templates), QUERIES)), frames, spans
-    )
-
-
-def _search(loaded: Loaded, count: int, threads: int) -> kernel.Hits:
-    matcher = Matcher(loaded.archive, loaded.system)
-    queries, spans = matcher.joined(loaded.templates[:count])
-    streams = matcher.streams(queries, loaded.frames)
-    return kernel.search(streams, spans, loaded.spans, loaded.system.variant(), threads=threads)
-
-
-def _problem(dense: Loaded, count: int) -> peers.Problem:
-    names, templates = dense.system.streams, dense.templates[:count]
-    return peers.Problem(
-        [np.concatenate([template[name].dense() for template in templates]) for name in names],
-        [dense.frames[name].dense() for name in names],
-        [dense.archive.metrics[name][1] for name in names],
-        dense.archive.metrics[names[0]][0],
-        kernel.spans_of([length(template) for template in templates]),
-        dense.spans,
-    )
+    templates = list(itertools.islice(itertools.cycle(templates), count))
+    starts = kernel.spans_of(archive.lengths)[:, 0]
+    speech = archive.read(archive.whole(np.flatnonzero(starts < MINUTES * 60 * archive.rate)))
+    return Job(system, Matcher(archive, system), templates, speech.frames, speech.spans)

@@ -17,7 +17,7 @@ namespace {
 // A task's distances should stay in cache, but the more rows, the less often frames are transposed.
 // That costs most for posteriors.
 constexpr int kTaskRows = 384;
-constexpr int kPosteriorTaskRows = 1536;
+constexpr int kPosteriorTaskRows = 2048;
 constexpr int kTaskColumns = 768;
 constexpr int kPieceFrames = 2048;
 constexpr int kScanRows = 32;

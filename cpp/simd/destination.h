@@ -5,9 +5,10 @@
 
 #include "vector.h"
 
-// Dense products keep this block of sums in registers.
-constexpr int kTileVectors = kRegisters / 8;
-constexpr int kRowsAtOnce = 4;
+// Dense products keep this block of sums in half of the registers. SSE2 is slow to spread a value
+// over the lanes, so it takes fewer rows.
+constexpr int kRowsAtOnce = kLanes == 4 && kRegisters == 16 ? 2 : 4;
+constexpr int kTileVectors = kRegisters / 2 / kRowsAtOnce;
 static_assert(kRowsAtOnce <= kSpareRows);
 
 // Calls visit(row, vector) for each sum of the block. Unless it is unrolled, they go to memory.

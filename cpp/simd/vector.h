@@ -28,6 +28,8 @@ inline Vec min(Vec a, Vec b) {
   return _mm512_maskz_min_ps(0xffff, a, b);
 #elif defined(QBE_AVX2) || defined(QBE_AVXVNNI)
   return _mm256_min_ps(a, b);
+#elif defined(__x86_64__)
+  return _mm_min_ps(a, b);
 #else
   return a < b ? a : b;
 #endif
@@ -80,6 +82,9 @@ inline IVec shift(IVec x, IVec next) {
 #elif defined(QBE_AVX2) || defined(QBE_AVXVNNI)
   const __m256i middle = _mm256_permute2x128_si256((__m256i)x, (__m256i)next, 0x21);
   return (IVec)_mm256_alignr_epi8(middle, (__m256i)x, 4 * kBy);
+#elif defined(__x86_64__)
+  const Vec by_two = _mm_shuffle_ps((Vec)x, (Vec)next, _MM_SHUFFLE(1, 0, 3, 2));
+  return (IVec)(kBy == 2 ? by_two : _mm_shuffle_ps((Vec)x, by_two, _MM_SHUFFLE(2, 1, 2, 1)));
 #else
   return shuffle<kBy, kBy + 1, kBy + 2, kBy + 3>(x, next);
 #endif
