@@ -8,7 +8,8 @@ query_shards: 1 # batches of queries, each searched by jobs of its own
 
 tokenizers:
   # Our own
-  whisper: {type: neural, model: openai/whisper-small, layers: [8, 10], silent_tail: true}
+  whisper:
+    {type: neural, model: openai/whisper-small, layers: [8, 10], silent_tail: true, overlap_seconds: 0.6}
   whisper-adapted: {type: adapt, input: whisper, dimensions: 128, skip_silence: true}
   whisper-hubs: {type: hubness, input: whisper-adapted}
   student: {type: student, level_seconds: 1.5}
