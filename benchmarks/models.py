@@ -135,6 +135,7 @@ def _transformers_encoder(
     import torch
     import transformers
 
+    transformers.logging.set_verbosity_error()  # It would list the layers that are left out.
     folder = Checkpoint(tokenizer.model).files.config.parent
     config = transformers.AutoConfig.from_pretrained(folder)
     config.num_hidden_layers = max(tokenizer.layers)

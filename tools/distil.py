@@ -6,6 +6,9 @@
 The teacher hears clean speech in context. The student hears short cuts of it through random voices,
 rooms and microphones, and so learns to give the same frames for a query as for its place in a
 recording.
+
+The shipped weights had a teacher with `layers: [6, 8, 10]`, `silent_tail: false` and
+`overlap_seconds: 1`.
 """
 
 import argparse
