@@ -1,7 +1,7 @@
 """Aligning the sounds of some words with speech, by one DTW."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -61,7 +61,7 @@ def fit_words(speech: Floats, words: Sequence[Sound], amid_speech: bool = False)
         np.full((1, len(speech)), _UNKNOWN_WORD, np.float32) if word is None else word @ speech.T
         for word in words
     ]
-    syllables: list[Floats] = [
+    syllables: list[Any] = [
         syllable
         for table in tables
         for syllable in np.array_split(table, max(1, round(len(table) / _SYLLABLE_FRAMES)))

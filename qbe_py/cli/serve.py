@@ -82,6 +82,7 @@ def _library(args: argparse.Namespace) -> Library:
     """An index is opened as it is. So is a folder's, if the cache has one, until it is updated."""
     choice = {"system": args.system, "config": args.config, "channel": args.channel}
     index: Index | None
+    path: Path | None
     if is_index(args.archive):
         index = Index(args.archive, args.system, args.config)
         if args.channel not in (None, index.channel or "mixed"):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,7 +33,8 @@ class Ratings(NamedTuple):
     """The rescorer's own, before any marks refit them."""
 
     def of_rows(self, rows: Ints) -> "Ratings":
-        return self._make(None if column is None else column[rows] for column in self)
+        columns: list[Any] = [None if column is None else column[rows] for column in self]
+        return Ratings(*columns)
 
 
 @dataclass(frozen=True)

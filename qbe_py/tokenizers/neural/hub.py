@@ -91,7 +91,7 @@ def pinned_files(release: Release, config: str, weights: str) -> list[Path]:
 def _download(release: Release, config: Path, weights: Path) -> None:
     """Go on from where the last try stopped, which the library's own cache does not do."""
     from huggingface_hub.file_download import http_get
-    from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+    from huggingface_hub.utils import build_hf_headers
 
     headers = build_hf_headers()
     if not config.is_file():
