@@ -14,6 +14,7 @@ from qbe_py.server.edition import Edition
 from qbe_py.server.messages import for_the_page, taking_notes
 from qbe_py.server.project import body, project
 from qbe_py.server.reading import search_options
+from qbe_py.server.terms import contents
 
 routes = flask.Blueprint("searching", __name__)
 
@@ -27,7 +28,19 @@ class Search(msgspec.Struct):
 
 @routes.post("/search")
 def search() -> dict[str, Any]:
-    asked, marks, edition = body(Search), project().marks, project().library.current()
+    """Answers with all that the page then draws, which saves it two more requests."""
+    asked = body(Search)
+    faults = _search(asked)
+    return {
+        "faults": faults,
+        "terms": [project().marks.terms.get(term)._asdict() for term in asked.terms],
+        "contents": contents(asked.terms[0]) if len(asked.terms) == 1 else None,
+    }
+
+
+def _search(asked: Search) -> list[str]:
+    """Searches and stores the hits. Returns what went wrong."""
+    marks, edition = project().marks, project().library.current()
     terms = [marks.terms.get(term) for term in asked.terms]
     queries = list(map(_once_each, marks.queries(edition.locate, project().sounds, terms)))
     spelled = any(query.spelling for query in queries)
@@ -42,10 +55,10 @@ def search() -> dict[str, Any]:
                 **(search_options(marks.settings()) if spelled else {}),
             )
         except InputError as error:
-            return {"faults": notes.lines() or [for_the_page(str(error))]}
+            return notes.lines() or [for_the_page(str(error))]
     searched = {query.name for query in results.queries}
     _store(results.table, [term for term in terms if term.name in searched], edition)
-    return {"faults": notes.lines()}
+    return notes.lines()
 
 
 def _once_each(query: Query) -> Query:

@@ -29,15 +29,19 @@ export class Indexing {
 
   /** Fetches the status, and goes on doing so while the server is indexing. */
   async watch() {
-    const { store, review } = this.app;
-    clearTimeout(this.#timer);
+    const { store } = this.app;
     const before = store.status;
-    const status = (store.status = await get("status"));
-    this.#showProgress(status);
-    if (status.progress) this.#timer = setTimeout(() => this.watch(), POLL_MS);
-    if (status.edition === before?.edition) return;
-    showArchive(status);
-    if (before) await review.resume();
+    try {
+      store.status = await get("status");
+    } finally {
+      // Even after a failure, since a server that is started again goes on indexing.
+      clearTimeout(this.#timer);
+      if (store.status?.progress) this.#timer = setTimeout(() => this.watch().catch(() => {}), POLL_MS);
+    }
+    this.#showProgress(store.status);
+    if (store.status.edition === before?.edition) return;
+    showArchive(store.status);
+    if (before) await this.app.sync();
   }
 
   #showProgress({ progress, fault, ready }) {

@@ -78,4 +78,4 @@ for (const button of document.querySelectorAll("[data-ask]")) {
 
 await Promise.all([app.indexing.watch(), app.store.refreshTerms(), app.settings.load()]);
 await app.review.resume();
-window.addEventListener("focus", () => app.sync().catch(() => {}));
+window.addEventListener("focus", () => app.indexing.watch().then(app.sync).catch(() => {}));

@@ -48,6 +48,7 @@ export class Searcher {
     const busy = this.#running.has(term?.id) || waiting.includes(term?.id);
     $("#review").classList.toggle("searching", busy);
     $("#hits").inert = busy;
+    $("#search-again span").textContent = busy ? "Searching…" : "Search again";
     $("#search-again").classList.toggle("primary", term?.changes > 0);
     $("#trouble").textContent = this.#trouble.get(term?.id) ?? "";
     $("#trouble").hidden = !$("#trouble").textContent;
@@ -89,12 +90,9 @@ export class Searcher {
     this.forgetTrouble(terms);
     for (const id of terms) this.#running.add(id);
     this.update();
-    let faults;
-    try {
-      ({ faults } = await store.change("POST", "search", { terms, top, only: this.only.value }));
-    } catch (error) {
-      faults = [error.message];
-    }
+    const { faults, contents } = await store
+      .search({ terms, top, only: this.only.value })
+      .catch((error) => ({ faults: [error.message] }));
     for (const { id, searched } of store.terms.filter((term) => terms.includes(term.id))) {
       // A batch's faults cannot be told apart by term, so they go to those that it left out.
       if (!searched || (faults.length && terms.length === 1)) this.#trouble.set(id, faults.join("\n"));
@@ -103,6 +101,6 @@ export class Searcher {
     review.terms.update();
     if (!terms.includes(review.shown) || !review.term) return this.update();
     // The rows stay inert until the new ones are there.
-    await review.show(review.shown, { view, place }).finally(() => this.update());
+    await review.show(review.shown, { view, place, contents }).finally(() => this.update());
   }
 }

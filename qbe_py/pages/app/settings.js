@@ -73,7 +73,10 @@ export class Settings {
     this.dialog.close();
     searcher.forgetTrouble();
     await this.app.sync();
-    if (sentences) say(`Typed words will learn from ${count(sentences, "transcribed sentence")}.`);
+    if (changed && sentences) {
+      const lesson = count(sentences, "transcribed sentence");
+      say(`Typed words will learn from ${lesson}. The first search takes longer.`);
+    }
     this.app.report(faults);
     if (changed && this.app.review.term?.spelling) searcher.again();
   }

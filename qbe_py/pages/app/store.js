@@ -41,6 +41,16 @@ export class ServerStore {
     return answer;
   }
 
+  /** Searches, and takes in the terms' new counts. Gives `{faults, contents}`. */
+  async search(request) {
+    await this.settled();
+    const answer = await send("POST", "search", request);
+    this.#otherTabs.postMessage("changed");
+    const searched = new Map(answer.terms.map((term) => [term.id, term]));
+    this.terms = this.terms.map((term) => searched.get(term.id) ?? term);
+    return answer;
+  }
+
   async load(id) {
     await this.settled();
     return get(`terms/${id}`);

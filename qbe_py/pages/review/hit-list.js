@@ -28,8 +28,8 @@ export class HitList {
   /** Shows the hits, and goes to the one at `place`, or else the first without a mark. */
   show(hits, place) {
     Object.assign(this, { hits, rows: [], current: null });
-    this.list.replaceChildren();
     this.scroller.scrollTop = 0;
+    this.list.replaceChildren();
     const wanted = place ? this.indexOf(place) : -1;
     this.goTo(Math.max(0, wanted < 0 ? hits.findIndex((hit) => !hit.mark) : wanted));
   }

@@ -26,6 +26,9 @@ const VIEWS = {
   wrong: { has: (hit) => hit.mark === "wrong", empty: "No hit has been marked wrong." },
 };
 
+/** What a row is drawn from, but for its mark and edges. */
+const identity = ({ source, recording, score, fault }) => [source, recording, score, fault];
+
 export class Review {
   /** The id of the term that is shown. */
   shown = null;
@@ -61,11 +64,12 @@ export class Review {
     return this.show(this.store.terms[0]?.id ?? null);
   }
 
-  async show(id, { view = "all", place } = {}) {
+  /** Shows a term, whose `contents` are loaded unless they are given. */
+  async show(id, { view = "all", place, contents } = {}) {
     stop();
     const epoch = ++this.#epoch;
-    const loaded = id === null ? { examples: [], hits: [] } : await this.store.load(id);
-    if (epoch === this.#epoch) this.#take(id, loaded, view, place);
+    contents ??= id === null ? { examples: [], hits: [] } : await this.store.load(id);
+    if (epoch === this.#epoch) this.#take(id, contents, view, place);
   }
 
   stepTerm(by) {
@@ -79,7 +83,7 @@ export class Review {
     const epoch = this.#epoch;
     const loaded = await this.store.load(this.shown);
     if (epoch !== this.#epoch) return;
-    const identities = (hits) => JSON.stringify(hits.map((hit) => [hit.source, hit.score]));
+    const identities = (hits) => JSON.stringify(hits.map(identity));
     if (identities(loaded.hits) !== identities(this.hits)) {
       return this.#take(this.shown, loaded, this.view, this.list.current?.hit);
     }
