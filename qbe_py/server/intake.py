@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from qbe_py.annotations.labels import TIERED
 from qbe_py.audio.clip import Clip, Query
+from qbe_py.audio.discover import discover
 from qbe_py.corpora.queries import TABLES, parse_queries
 from qbe_py.errors import InputError
 from qbe_py.faults import OnFault
@@ -94,11 +95,13 @@ def _queries(files: Sequence[Path], asked: Files, on_fault: OnFault) -> list[Que
 
 def _listed(files: Sequence[Path], asked: Files, on_fault: OnFault) -> list[Query]:
     index = project().library.current().index
+    # Uploads lose their folders, so they are found as moved recordings are: by name.
+    sounds = {clip.name: clip for clip in discover(files[0].parent).clips}
     return parse_queries(
         [str(file) for file in files],
         asked.tier.strip() or None,
         index.channel,
-        index.recordings,
+        {**sounds, **index.recordings},
         spelled=_spelled(asked.spelled),
         on_fault=on_fault,
     )

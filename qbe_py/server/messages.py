@@ -12,10 +12,11 @@ from qbe_py.server.project import project
 _IN_THE_PAGE = {
     r"([^\s/]+)-[0-9a-f]{12}\.flac": r"\1",  # An example, as it is written out for a search.
     r" `qbe languages` lists them all": "",
+    r"^the voice": "The voice",
     r"another --language": "another language in Settings",
     r"--language (?=must)": "The language in Settings ",
     r"--language (\S+?)(?=[,.]?(\s|$))": r"the language \1 in Settings",
-    r"--respellings": "Settings, under the letters that it would misread",
+    r"--respellings": "Settings",
     r"--transcripts": "Transcripts in Settings",
     r"--(transcript-)?tier": "the field Tier",
     r"there is no query that can be searched for": "Give this term an example or a spelling",

@@ -106,6 +106,13 @@ def test_a_table_goes_out_and_comes_in_whole(page, term, tmp_path):
     assert (listed["name"], listed["spelling"], listed["examples"]) == ("=ŋ 'tembo'", "/tembo/", 1)
 
 
+@pytest.mark.parametrize("cell", ["words/day 1/kitchen.wav", "kitchen", r"C:\words\kitchen.wav"])
+def test_a_table_finds_the_sounds_that_came_with_it(page, demo, tmp_path, cell):
+    (tmp_path / "words.csv").write_text(f"term,file\njiko,{cell}\n")
+    page.upload("POST", "files", tmp_path / "words.csv", demo / "dev/queries/kitchen.wav")
+    assert [(term["name"], term["examples"]) for term in page.get("terms")] == [("jiko", 1)]
+
+
 def test_a_tier_gives_terms_whose_examples_are_in_the_archive(page, tmp_path, field):
     notes = write_eaf(tmp_path / "notes.eaf", "ben/story.wav", "tembo", 1, 1.5, tier="words")
     [term] = page.upload("POST", "files", notes)["terms"]

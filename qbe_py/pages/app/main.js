@@ -76,6 +76,11 @@ for (const button of document.querySelectorAll("[data-ask]")) {
   button.addEventListener("click", () => ASK[button.dataset.ask](name()));
 }
 
-await Promise.all([app.indexing.watch(), app.store.refreshTerms(), app.settings.load()]);
-await app.review.resume();
-window.addEventListener("focus", () => app.indexing.watch().then(app.sync).catch(() => {}));
+async function start() {
+  await Promise.all([app.indexing.watch(), app.store.refreshTerms(), app.settings.load()]);
+  window.addEventListener("focus", () => app.indexing.watch().then(app.sync).catch(() => {}));
+  await app.review.resume();
+}
+
+// Not awaited, so that a failure is shown as any other is.
+start();

@@ -42,8 +42,8 @@ export class Settings {
   async #open(title, languageOnly = false) {
     const fields = this.form.elements;
     if (fields.language.length === 1) {
-      const languages = await get("languages");
-      fields.language.append(...languages.map(({ code, name }) => el("option", { value: code }, name)));
+      const option = ({ code, name }) => el("option", { value: code }, `${name} · ${code}`);
+      fields.language.append(...(await get("languages")).map(option));
     }
     await this.load();
     for (const name of ["language", "respellings", "transcript_tier"]) {
