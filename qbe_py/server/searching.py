@@ -51,13 +51,15 @@ def _search(asked: Search) -> list[str]:
                 top=asked.top,
                 threads=project().threads,
                 only=_patterns(asked.only, edition),
+                judged=marks.hits.judged(but_terms=asked.terms),
                 on_fault=notes.fault,
                 **(search_options(marks.settings()) if spelled else {}),
             )
         except InputError as error:
             return notes.lines() or [for_the_page(str(error))]
     searched = {query.name for query in results.queries}
-    _store(results.table, [term for term in terms if term.name in searched], edition)
+    table = results.table.with_columns(log_odds=results.log_odds)
+    _store(table, [term for term in terms if term.name in searched], edition)
     return notes.lines()
 
 
@@ -85,7 +87,7 @@ def _store(table: pl.DataFrame, terms: Sequence[Term], edition: Edition) -> None
                 recordings[name].digest, start, end, edition.index.recordings[name].channel
             )
             term = ids[row["query"]]
-            about = row["score"], row.get("probability"), row.get("log_odds"), row.get("copies")
+            about = row["score"], row.get("probability"), row["log_odds"], row.get("copies")
             found[term].append(Hit(term, place, "", *about))
     with marks.transaction():
         for recording in recordings.values():

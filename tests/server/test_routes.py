@@ -48,7 +48,15 @@ def test_a_second_search_keeps_the_marks_and_offers_other_hits(page, term):
     before = marked(page, term)
     hits = page.search(term, top=3)
     assert marked(page, term) == before and before[0][2] == first["end"] + 0.1
-    assert [hit["mark"] for hit in hits][:3] == ["right", "wrong", ""]
+    assert [hit["mark"] for hit in hits] == ["right", "wrong", "", "", ""]
+
+
+def test_marks_on_one_term_temper_the_probabilities_of_another(page, term, demo):
+    [other] = page.upload("POST", "files", demo / "dev/queries/hospital.wav")["terms"]
+    before = page.search(other)[0]["probability"]
+    for hit in page.search(term, top=20):
+        page.change(hit, mark="wrong")
+    assert page.search(other)[0]["probability"] < before
 
 
 def test_a_search_can_be_limited_to_a_folder(page, term):
