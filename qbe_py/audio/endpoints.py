@@ -34,10 +34,12 @@ _DETACHED = range(6, 23)
 """The length of such a consonant. A click is shorter, and a breath longer."""
 _LONGEST_CONSONANTS = 40
 _PAUSE = 18
-_LEAST_CUT = 6
+_LEAST_MARGIN, _SURE_MARGIN = 6, 13
 
 _PERIODIC = 0.55
 _VOWEL_RANGE_DB = 24
+_CREAK_RANGE_DB = 12
+_CONSONANT_RANGE_DB = 30
 _VOWEL_OVER_NOISE_DB = 9
 _STRAY_DB = 16
 """An utterance this far under its neighbour is someone else's, or a murmur."""
@@ -74,14 +76,24 @@ def find_utterances(samples: Floats, rate: int) -> list[slice]:
     runs = _joined([_widened(vowel, bands, peak[vowel.start]) for vowel in vowels])
     level = _total(bands)
     runs = [run for run in runs if level[slice(*run)].max() > peak[run.start] - _STRAY_DB] or runs
-    seconds = _HOP / _RATE
+    hop = rate * _HOP / _RATE
     return [
         slice(
-            0 if start < _LEAST_CUT else round(start * seconds * rate),
-            len(samples) if len(bands) - stop < _LEAST_CUT else round(stop * seconds * rate),
+            round(start * hop) if _is_margin(level[:start], peak[start]) else 0,
+            round(stop * hop) if _is_margin(level[stop:], peak[start]) else len(samples),
         )
         for start, stop in runs
     ]
+
+
+def _is_margin(level: Floats, peak: float) -> bool:
+    """Whether the hops between speech and an end of the file are more than a weak consonant.
+
+    In a word that is cut tight, such a consonant is the quietest sound, and passes for noise.
+    """
+    if len(level) >= _SURE_MARGIN:
+        return True
+    return len(level) >= _LEAST_MARGIN and bool(np.median(level) < peak - _CONSONANT_RANGE_DB)
 
 
 def _analyse(samples: Floats) -> tuple[Floats, Floats]:
@@ -122,8 +134,16 @@ def _vowels(level: Floats, periodic: Bools) -> tuple[list[_Run], Floats]:
     gated = _around(level < peak - _GATED_DB, _NEIGHBOURHOOD // 2).any(axis=1)
     noise[gated & (noise > peak - _NOISE_DB)] = -np.inf
     least = np.maximum(peak - _VOWEL_RANGE_DB, noise + _VOWEL_OVER_NOISE_DB)
-    runs = _runs(lasting & (level > least) & np.isfinite(peak))
-    return [run for run in runs if run.stop - run.start >= _SHORTEST_VOWEL], peak
+    voiced = lasting & (level > least) & np.isfinite(peak)
+    vowels = [run for run in _runs(voiced) if run.stop - run.start >= _SHORTEST_VOWEL]
+    # A creaky vowel has no pitch, but is as loud as the one beside it, and outlasts a click.
+    beside = _around(voiced, _PAUSE).any(axis=1)
+    creaky = [
+        run
+        for run in _runs(level > np.maximum(least, peak - _CREAK_RANGE_DB))
+        if run.stop - run.start >= _STEADY and beside[slice(*run)].any()
+    ]
+    return (vowels + creaky if vowels else []), peak
 
 
 def _widened(vowel: _Run, bands: Floats, peak: float) -> _Run:

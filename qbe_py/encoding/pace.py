@@ -16,7 +16,7 @@ _EXPONENT = 1.6
 """Words at a half and a third of their pace have a change of about 0.56 and 0.43."""
 _WORD_SECONDS = 0.5
 """No query is hastened to less than this, for a short word may hold but one steady sound."""
-_LEAST_SLOWNESS = 1.35
+_LEAST_SLOWNESS = 1.45
 _MOST_SLOWNESS = 4.0
 _GUESSES = (0.85, 1.05, 1.3)
 """Of the estimated slowness. It is rough, and averaging also evens out the filter's artefacts."""

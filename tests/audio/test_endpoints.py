@@ -64,3 +64,17 @@ def test_what_has_no_margin_or_no_speech_stays_whole():
     hiss = np.random.default_rng(0).normal(0, 0.1, RATE)
     for samples in (said("banana"), said("kitchen")[:4000], np.zeros(RATE), hiss, np.ones(5)):
         assert find_utterances(samples, RATE) == [slice(0, len(samples))]
+
+
+def test_a_tight_word_keeps_a_weak_first_consonant():
+    vowel = said("arm")
+    hiss = np.random.default_rng(0).normal(0, vowel.std() / 15, RATE // 10)
+    assert find_utterances(np.r_[hiss, vowel], RATE)[0].start == 0
+
+
+def test_a_creaky_syllable_has_no_pitch_and_is_kept():
+    first = said("ma")
+    creak = np.convolve(np.random.default_rng(0).normal(size=5000), np.ones(8), "same")
+    word = np.r_[first, np.zeros(1200), creak * first.std() / creak.std()]
+    samples, times = recorded(1, word, 1)
+    assert spans(samples) == close_to(times)
