@@ -37,11 +37,18 @@ def write_jsonl(hits: pl.DataFrame, out: Path) -> None:
         _ordered(hits).with_columns(pl.col("start", "end").round(3)).write_ndjson(file)
 
 
+def rounded_down(column: str, decimals: int) -> pl.Expr:
+    """So that a probability just under a threshold is not shown as reaching it."""
+    return ((pl.col(column) * 10**decimals).floor() / 10**decimals).round(decimals)
+
+
 def _ordered(hits: pl.DataFrame) -> pl.DataFrame:
     """The standard columns first, and scores that print in the fewest digits that keep them."""
     short = hits["score"].cast(pl.Float32)
     if (short.cast(pl.Float64) == hits["score"]).all():
         hits = hits.with_columns(short)
+    if "probability" in hits:
+        hits = hits.with_columns(rounded_down("probability", 3))
     return hits.select(*COLUMNS, pl.exclude(COLUMNS))
 
 

@@ -6,6 +6,7 @@ import polars as pl
 
 from qbe_py.export.names import one_line
 from qbe_py.export.ranks import ranked
+from qbe_py.export.table import rounded_down
 
 _NOTES = ("mark", "copies")
 
@@ -25,7 +26,8 @@ def format_hits(hits: pl.DataFrame) -> str:
     if "decision" in hits.columns:
         columns.append(_right(hits["decision"].replace_strict({True: "YES", False: "NO"})))
     if "probability" in hits.columns:
-        columns.append(_right(hits["probability"].cast(pl.Decimal(scale=2))))
+        shown = hits.select(rounded_down("probability", 2)).to_series()
+        columns.append(_right(shown.cast(pl.Decimal(scale=2))))
     columns += [_left(hits[name].fill_null("")) for name in _NOTES if _has_any(hits, name)]
     lines = pl.concat_str(columns, separator="  ").str.strip_chars_end(" ")
     return pl.select(lines.str.join("\n")).item()

@@ -15,6 +15,9 @@ from qbe_py.faults import OnFault
 
 log = logging.getLogger(__name__)
 
+_FORMATS_WITHOUT_MARKS = ("textgrid", "eaf", "audacity", "clips")
+"""In these a rejected hit would pass for a find."""
+
 
 class Hit(NamedTuple):
     query: str
@@ -75,6 +78,8 @@ class Results:
         format, hits = check_destination(Path(path), format, self.inputs), self.table
         if FORMATS[format].needs_audio:
             hits = self._in_unchanged_files(on_fault or log.warning)
+        if "mark" in hits and format in _FORMATS_WITHOUT_MARKS:
+            hits = hits.filter(pl.col("mark").ne_missing("wrong"))
         return write_hits(hits, Path(path), self.recordings, self.queries, format)
 
     def _in_unchanged_files(self, on_fault: Callable[[InputError], object]) -> pl.DataFrame:

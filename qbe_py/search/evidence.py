@@ -1,14 +1,12 @@
-"""What the rescorer is told of all of a query's hits, which takes no reading of frames.
+"""What the rescorer is told of all of a query's hits, and what that is made from."""
 
-Similarities are also set against the query's background, its hits in speech in general. That is
-much the same in an archive of five minutes and in one of five hundred hours.
-"""
-
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from qbe_py.arrays import Floats, Ints
+from qbe_py.search.background import Background
 from qbe_py.search.hits import Hits
 from qbe_py.search.probe import Probe
 from qbe_py.search.templates import length
@@ -16,10 +14,6 @@ from qbe_py.search.templates import length
 Evidence = dict[str, Floats | float]
 """Each input by name: a value for each hit, or one for the query."""
 
-_USUAL_BACKGROUND = np.linspace(0, 0.25, 20)
-"""Similarities that join every background, and stand in for that of a few seconds' archive."""
-_NORMAL_DECILE = 1.28
-"""Standard deviations from the middle of a normal distribution to its top tenth."""
 _LEADERS_TEMPERATURE = 0.04
 _LEADERS = 10
 
@@ -29,23 +23,6 @@ class Pass(NamedTuple):
 
     probe: Probe
     hits: Hits
-
-
-class Background(NamedTuple):
-    """The similarities of a query to speech in general."""
-
-    median: float
-    spread: float
-    """A deviation from quantiles, which a frequent word's own hits do not widen."""
-
-    @classmethod
-    def of(cls, found: Pass) -> "Background":
-        similarities = np.r_[1 - found.probe.background(found.hits), _USUAL_BACKGROUND]
-        middle, top_tenth = len(similarities) // 2, len(similarities) * 9 // 10
-        similarities.partition([middle, top_tenth])
-        median = similarities[middle]
-        spread = max(1e-3, (similarities[top_tenth] - median) / _NORMAL_DECILE)
-        return cls(median, spread)
 
 
 def first_similarities(first: Hits, second: Hits, otherwise: float) -> Floats:
@@ -64,9 +41,11 @@ def leaders_weights(similarities: Floats) -> Floats:
     return weights / weights.sum()
 
 
-def broad_evidence(first: Pass, second: Pass, shortlist: Ints) -> Evidence:
+def broad_evidence(
+    first: Pass, second: Pass, shortlist: Ints, backgrounds: Sequence[Background]
+) -> Evidence:
     """The inputs for each of the second pass's hits. `shortlist` are the rows of the best."""
-    background_1, background_2 = Background.of(first), Background.of(second)
+    background_1, background_2 = backgrounds
     similarity_1 = first_similarities(first.hits, second.hits, background_1.median)
     similarity_2 = 1 - second.hits.cost
     best_1, best_2 = similarity_1[shortlist], similarity_2[shortlist]
@@ -77,8 +56,8 @@ def broad_evidence(first: Pass, second: Pass, shortlist: Ints) -> Evidence:
     return {
         "first similarity": similarity_1,
         "second similarity": similarity_2,
-        "first z": (similarity_1 - background_1.median) / background_1.spread,
-        "second z": (similarity_2 - background_2.median) / background_2.spread,
+        "first z": background_1.z(similarity_1),
+        "second z": background_2.z(similarity_2),
         "stretch": stretch,
         "absolute stretch": np.abs(stretch),
         "best first similarity": best_1.max(),

@@ -13,7 +13,7 @@ import numpy as np
 from qbe_py.arrays import Bools
 from qbe_py.matching import kernel
 from qbe_py.search.archive import Archive
-from qbe_py.search.copies import distinct
+from qbe_py.search.copies import DOUBT, distinct
 from qbe_py.search.hits import Hits
 from qbe_py.search.marks import counterweight
 from qbe_py.search.probe import Probe
@@ -21,6 +21,8 @@ from qbe_py.search.scanning import scan
 from qbe_py.search.system import System
 from qbe_py.search.templates import Matcher, Template, blend, length
 
+_LEAST_DEVIATION = 0.06
+"""Of costs in speech. It is less only where most of an archive is something else."""
 _RIGHT_MARK_WEIGHT = 0.7
 """Each confirmed hit adds this to its query's weight."""
 
@@ -68,14 +70,15 @@ def _with_best_hits(archive: Archive, probe: Probe, hits: Hits, system: System) 
     background = probe.background(hits)
     for place in probe.transcribed:
         hits = hits[2 * hits.shared_with(place) <= hits.lengths]
-    best = distinct(archive, hits, settings.examples)
+    best = distinct(archive, hits, settings.examples, doubt=DOUBT)
     top = hits[best.rows]
     if not len(top):
         return Expanded(probe, top)
-    spread = settings.temperature * background.std() or 1
+    spread = settings.temperature * max(_LEAST_DEVIATION, background.std())
     hit_weights = np.exp((top.cost[0] - top.cost) / spread)
     query_weight = settings.query_weight + _RIGHT_MARK_WEIGHT * probe.right_marks
-    examples = [archive.frames_at(place) for place in top]
+    frames, _, spans = archive.read(top)
+    examples = [{name: own[start:end] for name, own in frames.items()} for start, end in spans]
     wrong, wrong_weights = counterweight(archive, probe.wrong, query, system)
     parts = [*(matcher.warped(one, query) for one in (*examples, query)), *wrong]
     weights = np.r_[hit_weights / hit_weights.sum(), query_weight, wrong_weights]

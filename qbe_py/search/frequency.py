@@ -18,8 +18,7 @@ _RARE_PER_HOUR, _USUAL_PER_HOUR = 3, 5
 """The first is added to every frequency, so that rare terms are all alike."""
 _SHORTEST_HOURS = 0.25
 _FREQUENT = np.log(2)
-_SHARE_WHEN_RARE = 0.4
-"""Up to `_FREQUENT`, only this much of the rule holds: a few hits say little of a frequency."""
+"""Only the excess over this counts, since a few hits say little of a frequency."""
 _MOST_LIFT = 5
 _ROUNDS = 6
 
@@ -48,5 +47,4 @@ class Frequencies(NamedTuple):
         # Higher odds count more of a frequent term's hits, which raises its odds again.
         for _ in range(_ROUNDS):
             latest = excess(np.clip(latest - _FREQUENT, 0, _MOST_LIFT))
-        lift = _SHARE_WHEN_RARE * np.minimum(latest, _FREQUENT)
-        return cls(first, lift + np.clip(latest - _FREQUENT, 0, _MOST_LIFT))
+        return cls(first, np.clip(latest - _FREQUENT, 0, _MOST_LIFT))

@@ -6,12 +6,11 @@ import numpy as np
 
 from qbe_py.arrays import Floats, Ints
 from qbe_py.matching import kernel
+from qbe_py.matching.frames import Frames
 from qbe_py.matching.vectors import unit
-from qbe_py.search.archive import Archive
 from qbe_py.search.evidence import Evidence, leaders_weights
 from qbe_py.search.hits import Hits
-from qbe_py.search.surroundings import Surroundings, main_stream
-from qbe_py.search.templates import Template
+from qbe_py.search.surroundings import Surroundings
 
 _SEQUEL = np.arange(3, 12, 2)
 """The frames after a hit's end that stand for what follows it."""
@@ -33,11 +32,10 @@ class _Aligned(NamedTuple):
 
 
 def close_evidence(
-    archive: Archive, hits: Hits, template: Template, first_similarities: Floats
+    around: Surroundings, hits: Hits, query: Frames, first_similarities: Floats
 ) -> Evidence:
-    """The inputs for each of the hits, which are the best that the template found, best first."""
-    around = Surroundings.read(archive, hits, int(_SEQUEL[-1]) + 1)
-    aligned = _aligned(unit(template[main_stream(archive)].dense()), around, hits)
+    """The inputs for each of the hits, which are the best that the query found, best first."""
+    aligned = _aligned(unit(query.dense()), around, hits)
     similarity = aligned.cosines.mean(axis=1)
     lead = aligned.cosines - aligned.cosines.mean(axis=0)
     sequels = unit(around.directions(hits.end[:, None] + _SEQUEL).sum(axis=1))

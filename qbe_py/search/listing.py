@@ -34,14 +34,17 @@ class Listing(NamedTuple):
         return cls(np.arange(len(hits)), np.arange(len(hits)))
 
 
-def listed(archive: Archive, hits: Hits, decisions: Bools | None, top: Top) -> Listing:
+def listed(
+    archive: Archive, hits: Hits, decisions: Bools | None, top: Top, rescored: bool
+) -> Listing:
     """The `top` hits of each query, where a hit and its copies count as one."""
     is_yes = np.zeros(len(hits), bool) if decisions is None else decisions
     is_listed, stand_in = np.zeros(len(hits), bool), np.arange(len(hits))
     copies, copied = [_NONE], [_NONE]
     for rows in hits.rows_by_query(int(hits.query.max(initial=0)) + 1):
         own = hits[rows]
-        best = distinct(archive, own, _sought(top, int(is_yes[rows].sum())))
+        sought = _sought(top, int(is_yes[rows].sum()))
+        best = distinct(archive, own, 0 if rescored and _has_no_copy(own, sought) else sought)
         is_listed[rows] = _among_top(own, best.copies, is_yes[rows], top)
         for position in np.unique(best.originals):
             first = rows.start + best.rows[position]
@@ -66,6 +69,11 @@ def _sought(top: Top, yes: int) -> int:
     if top == "all":
         return max(SHORTLIST, yes)
     return top or max(DEFAULT_TOP, yes)
+
+
+def _has_no_copy(rescored: Hits, count: int) -> bool:
+    """Whether the best few are known to be distinct: a rescorer gives copies equal costs."""
+    return count <= DEFAULT_TOP and bool(np.diff(rescored.best(count + 1).cost).all())
 
 
 def _among_top(hits: Hits, copies: Ints, is_yes: Bools, top: Top) -> Bools:

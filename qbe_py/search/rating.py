@@ -54,7 +54,7 @@ class Rater:
         rescorer = load_rescorer(system.rescorer)
         merits = -hits.cost.astype(np.float64)
         excess, lift = Frequencies.of(hits.query, merits, self.seconds)
-        log_odds = merits + lift[hits.query]
+        log_odds = rescorer.log_odds(merits, lift[hits.query])
         probabilities = _as_written(self.refit.probabilities(log_odds))
         similarities = _similarities(merits - _FREQUENCY_DISCOUNT * excess[hits.query], rescorer)
         scores = _as_written(final_scores(replace(hits, cost=1 - similarities), system))

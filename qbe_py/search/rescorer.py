@@ -15,13 +15,18 @@ import numpy as np
 
 from qbe_py.arrays import Bools, Floats
 from qbe_py.errors import InputError
+from qbe_py.search import background
 from qbe_py.search.archive import Archive
 from qbe_py.search.copies import Distinct, distinct
 from qbe_py.search.evidence import Evidence, Pass, broad_evidence
 from qbe_py.search.expansion import SecondPass
 from qbe_py.search.hits import Hits
 from qbe_py.search.inspection import close_evidence
+from qbe_py.search.probability import logistic
 from qbe_py.search.probe import Probe
+from qbe_py.search.surroundings import Surroundings, main_stream
+from qbe_py.search.system import System
+from qbe_py.search.templates import Matcher
 
 SHIPPED = Path(__file__).with_name("rescorers")
 SHORTLIST = 40
@@ -62,13 +67,27 @@ class Rescorer(msgspec.Struct, frozen=True):
     """The score at even odds. It is near the similarity of such a hit, so thresholds carry over."""
     broad: Regression
     close: Regression
+    slope: float = 1.0
+    shift: float = 0.0
+    """With `slope`, the line that calibrates log-odds on the hits that users are shown."""
+
+    def log_odds(self, merits: Floats, lift: Floats | float) -> Floats:
+        """That hits are right, given what their term's frequency adds to their merits."""
+        return self.slope * (merits + lift) + self.shift
 
     def merits(self, case: Case) -> Floats:
-        """Each hit's log-odds of being right, were its term of usual frequency."""
-        rows, copies, originals, _ = case.shortlist
+        """Each hit's log-odds of being right, were its term of usual frequency.
+
+        A copy of an example or of a marked hit has none: minus infinity.
+        """
+        rows, copies, originals, known = case.shortlist
         merits = self.broad.log_odds(case.broad)
-        merits[rows] = self.close.log_odds({BROAD: merits[rows], **case.close})
+        broad = merits[rows]
+        # Close inputs set a hit against the lesser ones, which tell nothing if they are right too.
+        trust = 1 - logistic(broad[len(broad) // 2 :]).mean()
+        merits[rows] += trust * (self.close.log_odds({BROAD: broad, **case.close}) - broad)
         merits[copies] = merits[rows[originals]]
+        merits[known] = -np.inf
         return merits
 
 
@@ -86,21 +105,24 @@ def load_rescorer(name: str) -> Rescorer:
 
 
 def rescored(
-    archive: Archive, probes: Sequence[Probe], first: Hits, second: SecondPass, rescorer: Rescorer
+    archive: Archive, system: System, probes: Sequence[Probe], first: Hits, second: SecondPass
 ) -> Hits:
     """The second pass's hits, each with the negative of its merit as its cost."""
-    costs = np.empty_like(second.hits.cost)
+    rescorer = load_rescorer(str(system.rescorer))
+    costs = np.full_like(second.hits.cost, np.inf)
     rows_by_query = second.hits.rows_by_query(len(probes))
-    for rows, case in zip(rows_by_query, cases(archive, probes, first, second), strict=True):
+    for rows, case in zip(
+        rows_by_query, cases(archive, system, probes, first, second), strict=True
+    ):
         if case:
             costs[rows] = -rescorer.merits(case)
-    return replace(second.hits, cost=costs)
+    return replace(second.hits, cost=costs)[costs < np.inf]
 
 
 def cases(
-    archive: Archive, probes: Sequence[Probe], first: Hits, second: SecondPass
+    archive: Archive, system: System, probes: Sequence[Probe], first: Hits, second: SecondPass
 ) -> list[Case | None]:
-    """Each query's case, or None if it has no hit."""
+    """Each query's case, or None if it has no hit that is new."""
     passes = zip(
         map(Pass, probes, first.by_query(len(probes))),
         second.probes,
@@ -108,25 +130,24 @@ def cases(
         strict=True,
     )
     return [
-        _case(archive, before, Pass(probe, second.hits[rows]), second.is_example[rows])
+        _case(archive, system, before, Pass(probe, second.hits[rows]), second.is_example[rows])
         for before, probe, rows in passes
     ]
 
 
-def _case(archive: Archive, first: Pass, second: Pass, is_example: Bools) -> Case | None:
+def _case(
+    archive: Archive, system: System, first: Pass, second: Pass, is_example: Bools
+) -> Case | None:
     hits = second.hits
-    if not len(hits):
-        return None
     # Examples come first, since the copy of one matches the query too well to stand for them both.
     examples_first = replace(hits, cost=np.where(is_example, hits.cost - 1e3, hits.cost))
     shortlist = distinct(archive, examples_first, SHORTLIST, first.probe.sources)
     if not len(shortlist.rows):
-        shortlist = distinct(archive, examples_first, SHORTLIST)
-    broad = broad_evidence(first, second, shortlist.rows)
-    close = close_evidence(
-        archive,
-        hits[shortlist.rows],
-        second.probe.template,
-        np.asarray(broad["first similarity"])[shortlist.rows],
-    )
-    return Case(shortlist, broad, close)
+        return None
+    best, templates = hits[shortlist.rows], [first.probe.template, second.probe.template]
+    around = Surroundings.read(archive, best, round(background.SECONDS * archive.rate), True)
+    backgrounds = background.backgrounds(Matcher(archive, system), templates, around, best)
+    broad = broad_evidence(first, second, shortlist.rows, backgrounds)
+    first_similarities = np.asarray(broad["first similarity"])[shortlist.rows]
+    query = second.probe.template[main_stream(archive)]
+    return Case(shortlist, broad, close_evidence(around, best, query, first_similarities))

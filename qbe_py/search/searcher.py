@@ -21,7 +21,7 @@ from qbe_py.search.preparation import EncodedQuery, prepare
 from qbe_py.search.probability import Refit
 from qbe_py.search.probe import Probe
 from qbe_py.search.rating import Rater
-from qbe_py.search.rescorer import load_rescorer, rescored
+from qbe_py.search.rescorer import rescored
 from qbe_py.search.scanning import at_a_source, scan
 from qbe_py.search.system import System
 
@@ -65,7 +65,7 @@ class Searcher:
         second = self.second_pass(probes, hits, others)
         if not self.system.rescorer:
             return second.hits
-        return rescored(self.archive, probes, hits, second, load_rescorer(self.system.rescorer))
+        return rescored(self.archive, self.system, probes, hits, second)
 
     def second_pass(
         self, probes: Sequence[Probe], hits: Hits, others: Sequence[Pool] = ()
@@ -107,7 +107,7 @@ class Searcher:
 
         archive, ratings = self.archive, self.rater.rate(hits)
         if fold_copies:
-            listing = listed(archive, hits, ratings.decisions, top)
+            listing = listed(archive, hits, ratings.decisions, top, bool(self.system.rescorer))
         else:
             listing = Listing.of_all(hits)
         hits = split_overlaps(widen(hits, round(self.system.crop * archive.rate)))

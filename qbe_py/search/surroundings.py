@@ -1,5 +1,6 @@
-"""Places together with the frames around them, in the stream that says most about the speech."""
+"""Places together with the frames around them."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -19,20 +20,24 @@ def main_stream(archive: Archive) -> str:
 class Surroundings(NamedTuple):
     around: Places
     frames: Frames
+    """Of the main stream."""
+    streams: Mapping[str, Frames]
     silent: Bools
     first_rows: Ints
     """Where each of `around` starts in `frames`."""
 
     @classmethod
-    def read(cls, archive: Archive, places: Places, margin: int) -> "Surroundings":
+    def read(
+        cls, archive: Archive, places: Places, margin: int, all_streams: bool = False
+    ) -> "Surroundings":
         """Each place with `margin` frames on both sides, as far as its recording has them."""
         start = np.maximum(places.start - margin, 0)
         end = np.minimum(places.end + margin, archive.lengths[places.recording])
         around = Places(places.recording, np.minimum(start, end - 1), end)
         # In order, so that each shard is turned to once.
         order, stream = np.argsort(around.recording, kind="stable"), main_stream(archive)
-        frames, silent, spans = archive.read(around[order], [stream])
-        return cls(around, frames[stream], silent, spans[np.argsort(order), 0])
+        frames, silent, spans = archive.read(around[order], () if all_streams else [stream])
+        return cls(around, frames[stream], frames, silent, spans[np.argsort(order), 0])
 
     def rows(self, frames: Ints) -> Ints:
         """(places, n): where numbered frames of each place's recording lie, or else the nearest."""

@@ -24,7 +24,7 @@ def test_no_hits():
 
 def test_probabilities_marks_and_copies_are_shown():
     hits = hit_table(("q", "a", 1.0, 1.5, 1.0), ("q", "b", 0.0, 0.5, 0.5)).with_columns(
-        probability=pl.Series([1.0, 0.25]),
+        probability=pl.Series([1.0, 0.2599]),
         mark=pl.Series(["right", None]),
         copies=pl.Series([None, "c@0.00-0.50"]),
     )

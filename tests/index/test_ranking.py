@@ -51,11 +51,11 @@ def test_the_command_takes_a_threshold_and_a_configs_is_on_the_score(index, bana
     table, yes = search("--config", config)
     assert (yes == (table["score"] >= 0.6)).all()
     assert 0 < yes.sum() < len(yes)
-    table, yes = search("--config", config, "--threshold", "0.0105")
-    assert (yes == (table["probability"] >= 0.0105)).all()
+    table, yes = search("--config", config, "--threshold", "0.01")
+    assert (yes == (table["probability"] >= 0.01)).all()
 
 
-def test_marked_hits_keep_their_marks_and_are_not_offered_again(index, banana):
+def test_marked_hits_keep_their_marks_and_are_not_offered_again(index, banana, tmp_path):
     *right, wrong = index.search(banana, top=3)
     marked = Query("banana", banana.examples, "", clips(index, right), clips(index, [wrong]))
     first, second, *new, last = index.search(marked, top=5)
@@ -63,6 +63,8 @@ def test_marked_hits_keep_their_marks_and_are_not_offered_again(index, banana):
     assert (second[:4], second.mark) == (right[1][:4], "right")
     assert last == wrong._replace(score=0, decision=False, probability=0, mark="wrong")
     assert [hit.mark for hit in new] == [None] * 5
+    index.search(marked, top=1).save(tmp_path / "heard.clips")
+    assert len(list(tmp_path.glob("heard.clips/*/*.wav"))) == 3
     unmarked = [hit for hit in index.search(marked, top="all") if not hit.mark]
     assert not any(overlap(hit, old) for hit in unmarked for old in (*right, wrong))
 

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from qbe_py.search.copies import distinct, same_speech
-from qbe_py.search.places import Place
+from qbe_py.search.copies import distinct
+from qbe_py.search.hits import Hits
+from qbe_py.search.places import Place, Places
 from qbe_py.search.searcher import Searcher
 from qbe_py.search.system import Expansion, System
 from support.babble import WORD_FRAMES, archive_of, babble, copied, probe_of, said, saying
@@ -15,6 +16,11 @@ RESCORED = replace(PLAIN, rescorer="neural")
 def search(archive, probe, system, top=None):
     searcher = Searcher(archive, system)
     return searcher.report(searcher.find([probe], top), ["q"], top)
+
+
+def same_speech(archive, *pair):
+    hits = Hits(*vars(Places.of(pair)).values(), np.zeros(2, int), np.zeros(2))
+    return len(distinct(archive, hits, 2).copies) == 1
 
 
 @pytest.fixture

@@ -57,6 +57,17 @@ def test_a_hits_probability_hardly_depends_on_the_archives_size(corpus):
     assert abs((same["log_odds"] - same["log_odds_right"]).median()) < 1
 
 
+def test_hours_of_something_unlike_speech_change_no_probability(corpus, tmp_path):
+    archive, probes = corpus
+    speech = [archive.frames_at(place)["x"].dense() for place in archive.whole(np.arange(100))]
+    hum = list(1 + np.random.default_rng(0).normal(0, 0.1, (10, 20000, 64)))
+    alone = search(corpus).group_by("query", maintain_order=True).head(10)
+    filled = search((archive_of(tmp_path, speech + hum), probes), recordings=110)
+    same = alone.join(filled, ["query", "recording", "start"])
+    assert len(same) > 15
+    np.testing.assert_allclose(same["probability"], same["probability_right"], atol=0.02)
+
+
 def test_the_best_hits_are_rated_alike_when_only_their_regions_and_a_sample_are_searched(corpus):
     archive, [probe, _] = corpus
     searcher, sample = Searcher(archive, SYSTEM), archive.whole(np.arange(1, 600, 4))

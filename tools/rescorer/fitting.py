@@ -3,16 +3,22 @@
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 from sklearn.linear_model import LogisticRegression
 
 from qbe_py.arrays import Bools, Floats
+from qbe_py.search.copies import Distinct
 from qbe_py.search.evidence import Evidence
-from qbe_py.search.rescorer import BROAD, Input, Regression, Rescorer
+from qbe_py.search.frequency import Frequencies
+from qbe_py.search.hits import least
+from qbe_py.search.probability import Refit
+from qbe_py.search.rescorer import BROAD, Case, Input, Regression, Rescorer
 from tools.rescorer.trials import Trial
 
 _VERSION_WEIGHTS = {"whole": 1, "absent": 0.5, "small": 0.5, "dense": 0.5, "marked": 0.5}
 _USUAL_OCCURRENCES = 5
 _INVERSE_PENALTY = 0.03
+_SHOWN = 20
 _DIGITS = 4
 
 
@@ -26,7 +32,22 @@ def fit(trials: Sequence[Trial], even_score: float) -> Rescorer:
         for trial, own in zip(trials, merits, strict=True)
     ]
     close = _regression(closely, [trial.right[: trial.shortlist] for trial in trials], by_term)
-    return Rescorer(even_score, broad, close)
+    return _calibrated(Rescorer(even_score, broad, close), trials)
+
+
+def _calibrated(rescorer: Rescorer, trials: Sequence[Trial]) -> Rescorer:
+    """Refitted as by a user who marks each term's best hits, in archives that are whole."""
+    judged = []
+    for trial in trials:
+        if trial.version == "whole":
+            none = np.empty(0, int)
+            shortlist = Distinct(np.arange(trial.shortlist), none, none, none)
+            merits = rescorer.merits(Case(shortlist, trial.broad, trial.close))
+            [lift] = Frequencies.of(np.zeros(len(merits), int), merits, trial.seconds).lift
+            best = least(-merits, _SHOWN)
+            judged += zip(rescorer.log_odds(merits[best], lift), trial.right[best], strict=True)
+    slope, shift = Refit.of(judged)
+    return replace(rescorer, slope=round(slope, _DIGITS), shift=round(shift, _DIGITS))
 
 
 def _weight(trial: Trial) -> float:

@@ -14,7 +14,7 @@ from qbe_py.index.queries import QueryEncoder
 from qbe_py.search.edges import widen
 from qbe_py.search.evidence import Evidence
 from qbe_py.search.hits import Hits, least
-from qbe_py.search.preparation import EncodedExample, EncodedQuery
+from qbe_py.search.preparation import EncodedExample
 from qbe_py.search.probe import Probe
 from qbe_py.search.rescorer import Case, cases
 from qbe_py.search.searcher import Searcher
@@ -73,18 +73,12 @@ class Trials:
         first = self._searcher.scan(probes).by_query(len(probes))
 
         def version(name: str, numbers: Ints, visible: Bools) -> Iterator[tuple[Trial, Hits]]:
-            own = [
-                replace(first[k], query=np.full(len(first[k]), n)) for n, k in enumerate(numbers)
-            ]
-            return self._search(
-                name, numbers, [probes[k] for k in numbers], Hits.joined(own), visible
-            )
+            hits = _as_one_search([first[k] for k in numbers])
+            return self._search(name, numbers, [probes[k] for k in numbers], hits, visible)
 
         whole = list(version("whole", every, np.ones_like(holds)))
-        order = rng.permutation(len(durations))
-        few = np.isin(
-            np.arange(len(order)), order[np.cumsum(durations[order]) < 60 * _SMALL_MINUTES]
-        )
+        order, few = rng.permutation(len(durations)), np.zeros(len(durations), bool)
+        few[order] = np.cumsum(durations[order]) < 60 * _SMALL_MINUTES
         frequent = np.argsort(-holds.sum(axis=1), kind="stable")[:_DENSE_TERMS]
         others = holds.mean(axis=1) * rng.uniform(*_DENSE_OTHERS, len(holds))
         searches = [
@@ -109,10 +103,8 @@ class Trials:
             for place, is_right in zip(widen(hits[rows], edge), trial.right[rows], strict=True):
                 inside = place._replace(end=min(place.end, archive.lengths[place.recording]))
                 marks[is_right].append(EncodedExample(Clip("", ""), archive.frames_at(inside)))
-            query: EncodedQuery = self._queries[number]
-            probes.append(
-                self._searcher.prepare(query._replace(right=marks[True], wrong=marks[False]))
-            )
+            query = self._queries[number]._replace(right=marks[True], wrong=marks[False])
+            probes.append(self._searcher.prepare(query))
             visible[number, hits.recording[rows]] = False
         return self._search("marked", numbers, probes, self._searcher.scan(probes), visible)
 
@@ -127,8 +119,9 @@ class Trials:
         second = self._searcher.second_pass(probes, first)
         seen = visible[second.hits.query, second.hits.recording]
         second = second._replace(hits=second.hits[seen], is_example=second.is_example[seen])
-        found = second.hits.by_query(len(probes)), cases(self._archive, probes, first, second)
-        for number, own, hits, case in zip(numbers, visible, *found, strict=True):
+        hits_by_term = second.hits.by_query(len(probes))
+        told = cases(self._archive, self._searcher.system, probes, first, second)
+        for number, own, hits, case in zip(numbers, visible, hits_by_term, told, strict=True):
             assert case
             yield self._trial(version, number, own, hits, case)
 
@@ -162,3 +155,8 @@ class Trials:
             )
             right[rows[least(hits.cost[rows], 1)]] = True
         return right
+
+
+def _as_one_search(hits_by_query: Sequence[Hits]) -> Hits:
+    """The hits of some queries, with those queries numbered anew."""
+    return Hits.joined([replace(h, query=np.full(len(h), k)) for k, h in enumerate(hits_by_query)])
