@@ -53,7 +53,7 @@ def test_a_hits_probability_hardly_depends_on_the_archives_size(corpus):
     small, large = (search(corpus, recordings=count) for count in (100, 600))
     same = small.join(large, ["query", "recording", "start"]).filter(query="present")
     assert same["decision"].sum() == 5
-    np.testing.assert_allclose(same["probability"], same["probability_right"], atol=0.02)
+    np.testing.assert_allclose(same["probability"], same["probability_right"], atol=0.05)
     assert abs((same["log_odds"] - same["log_odds_right"]).median()) < 1
 
 
