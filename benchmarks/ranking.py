@@ -143,9 +143,7 @@ class Trial:
         index = self.index(self.held_out, folder)
         hits = self.search(index, self.queries)
         hits = hits.with_columns(pl.col("recording").str.strip_suffix("~copy"))
-        rows = hits.filter("decision").select("query", "recording")
-        figures = self.figures(hits)
-        yield "with copies", figures | {"repeated_yes": len(rows) - rows.n_unique()}
+        yield "with copies", self.figures(hits)
 
 
 def main() -> None:

@@ -15,6 +15,11 @@ from qbe_py.tokenizers.graph import Graph, UnvouchedError, ancestry, parse_graph
 from qbe_py.tokenizers.own import Loaded
 
 DEFAULT_SYSTEM = "neural"
+_SHIFT_WITHOUT_TAIL = 1.3
+"""Whisper without its `silent_tail`, as in indexes of format 1, matches less closely.
+
+On dev splits the rescorer's log-odds were lower by this much.
+"""
 
 
 class Recipe(msgspec.Struct, frozen=True):
@@ -96,6 +101,8 @@ class Choice:
                 f"{folder}: was built with the system {recipe.system_name}, whose tokenizers are "
                 f"not those that {name} has now. Index into a new folder"
             )
+        if system.rescorer == "neural" and _lacks_silent_tail(graph):
+            system = replace(system, merit_shift=system.merit_shift + _SHIFT_WITHOUT_TAIL)
         return replace(recipe, system_name=name, system=system), graph
 
     def own_changes(self, system: str) -> dict[str, dict[str, Any]]:
@@ -124,6 +131,10 @@ class Choice:
             for name, fields in self.own_changes(system).items()
             for key, value in fields.items()
         )
+
+
+def _lacks_silent_tail(graph: Graph) -> bool:
+    return "whisper" in graph and settings_of(graph["whisper"]).get("silent_tail") is False
 
 
 def _as_stored(settings: dict[str, Any]) -> dict[str, Any]:

@@ -115,7 +115,7 @@ def rescored(
         rows_by_query, cases(archive, system, probes, first, second), strict=True
     ):
         if case:
-            costs[rows] = -rescorer.merits(case)
+            costs[rows] = -rescorer.merits(case) - system.merit_shift
     return replace(second.hits, cost=costs)[costs < np.inf]
 
 

@@ -52,6 +52,8 @@ class System(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     expansion: Expansion | None = None
     rescorer: str | None = None
     """The model that gives hits probabilities: `neural`, `light`, or the path of a .json file."""
+    merit_shift: float = 0.0
+    """Added to the rescorer's log-odds, for streams whose similarities run lower than it knows."""
     normalise: Literal["none", "similarity", "range", "z"] = "none"
     threshold: float | None = None
     """Hits from this score up are marked YES. It takes the place of `yes_from`."""
@@ -83,9 +85,8 @@ class System(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def first_pass(self) -> "System":
         """What detection depends on, so that systems which differ only after it can share it."""
-        bare = replace(
-            self.rescoring(), combination="matrix", feedback=None, expansion=None, rescorer=None
-        )
+        bare = replace(self.rescoring(), combination="matrix", feedback=None, expansion=None)
+        bare = replace(bare, rescorer=None, merit_shift=0.0)
         if self.combination == "score":
             return replace(bare, streams=self.streams[:1], weights=())
         return bare

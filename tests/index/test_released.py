@@ -5,11 +5,13 @@ import os
 import shutil
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
 import soundfile
 
 from qbe_py import Index, InputError
+from qbe_py.index.recipe import Choice, Recipe
 from qbe_py.index.summary import Summary
 
 RELEASED = Path(__file__).parents[1] / "released"
@@ -114,3 +116,13 @@ def test_one_that_was_killed_is_resumed(tmp_path, encoded):
         Summary(added=1, unchanged=3),
         ["query"],
     )
+
+
+def test_the_rescorer_allows_for_the_first_releases_whisper_and_for_no_other_stream():
+    def shift(name):
+        fields = json.loads((RELEASED / name / "index.json").read_text())
+        recipe, _ = Choice().applied_to(msgspec.convert(fields, Recipe), RELEASED / name)
+        return recipe.system.rescorer, recipe.system.merit_shift
+
+    assert shift("index-1-neural") == ("neural", 1.3)
+    assert shift("index-1-light") == ("light", 0)

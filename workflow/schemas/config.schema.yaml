@@ -207,6 +207,7 @@ $defs:
         - {type: string}
         - {type: 'null'}
         default: null
+      merit_shift: {type: number, default: 0.0}
       normalise:
         enum: [none, range, similarity, z]
         default: none
