@@ -41,7 +41,10 @@ def read_eaf(path: Path) -> Annotations:
 def read_links(path: Path) -> list[Link]:
     """The linked media alone, for which only the start of the file is read."""
     for header in xml.stream(path, "HEADER"):
-        return _links(path, header)
+        links = _links(path, header)
+        # An unfinished parser keeps what it has read until the next collection of garbage.
+        header.getroottree().getroot().clear()
+        return links
     raise InputError(f"{path}: not an ELAN file")
 
 
