@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import statistics
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -10,6 +9,8 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import numpy as np
 
 from benchmarks.filler import grow
 from benchmarks.timing import Row, row, seconds
@@ -19,14 +20,19 @@ from qbe_py.corpora.manifest import Manifest
 
 HOURS = 10
 QUERIES = 7
-RUNS = 3
+RUNS = 5
+_PAUSE_MS = 200
 _SEARCH_AGAIN = """() => new Promise((resolve) => {
+  performance.clearResourceTimings();
   const start = performance.now();
-  const done = () => resolve((performance.now() - start) / 1000);
+  const done = () => {
+    const [{responseEnd}] = performance.getEntriesByName(new URL("api/search", location).href);
+    resolve([responseEnd, performance.now()].map((time) => (time - start) / 1000));
+  };
   new MutationObserver(done).observe(document.querySelector("#hits"), {childList: true});
   document.querySelector("#search-again").click();
 })"""
-"""The seconds from the click until the new rows are laid out. Their pictures follow."""
+"""The seconds from the click until the page has the hits, and until it has laid out their rows."""
 
 
 def run(workspace: Workspace) -> Iterator[Row]:
@@ -39,14 +45,14 @@ def run(workspace: Workspace) -> Iterator[Row]:
     with TemporaryDirectory(dir=FOLDER) as scratch:
         grow(real, Path(scratch, "index"), HOURS)
         files = [query.examples[0].path for query in queries[:: len(queries) // QUERIES][:QUERIES]]
-        yield compare(Path(scratch, "index"), files)
+        yield from compare(Path(scratch, "index"), files)
 
 
-def compare(folder: Path, queries: Sequence[str]) -> Row:
+def compare(folder: Path, queries: Sequence[str]) -> Iterator[Row]:
     """The median over the queries of the best of a few runs, which take turns."""
     from playwright.sync_api import sync_playwright
 
-    index, in_page, in_api = Index(folder), [], []
+    index, best = Index(folder), []
     index.search(queries[0])
     with _serving(folder) as address, sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
@@ -57,14 +63,16 @@ def compare(folder: Path, queries: Sequence[str]) -> Row:
                 page.locator("#files .primary").click()
             turns = []
             for _ in range(RUNS):
-                page.wait_for_timeout(300)  # For the last search's pictures.
+                # Each waits for the other's pictures to be drawn, and its threads to sleep.
+                page.wait_for_timeout(_PAUSE_MS)
                 api = seconds(partial(index.search, query), 1)
-                turns.append((page.evaluate(_SEARCH_AGAIN), api))
-            in_page.append(min(ours for ours, _ in turns))
-            in_api.append(min(theirs for _, theirs in turns))
-    ours, theirs = statistics.median(in_page), statistics.median(in_api)
-    note = f"{index.seconds / 3600:.0f} h: the page takes {ours / theirs:.2f} times as long"
-    return row("serve", ours, "Index.search", theirs, note=note)
+                page.wait_for_timeout(_PAUSE_MS)
+                turns.append([api, *page.evaluate(_SEARCH_AGAIN)])
+            best.append(np.min(turns, axis=0))
+    api, answered, drawn = np.median(best, axis=0).tolist()
+    for case, ours in (("serve", drawn), ("serve/answer", answered)):
+        note = f"{index.seconds / 3600:.0f} h: {ours / api:.2f} times as long"
+        yield row(case, ours, "Index.search", api, note=note)
 
 
 @contextmanager

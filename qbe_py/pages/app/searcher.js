@@ -6,12 +6,14 @@ import { say } from "../review/toast.js";
 
 const MORE_HITS = 20;
 const TERMS_AT_A_TIME = 12;
+const SLOW_MS = 300;
 
 export class Searcher {
   #running = new Set();
   /** By term: what went wrong in its last search. It is not tried again unasked. */
   #trouble = new Map();
   #searchingAll = false;
+  #slowTimer;
 
   constructor(app) {
     this.app = app;
@@ -46,9 +48,7 @@ export class Searcher {
     if (waiting.includes(term?.id) && store.status.ready) return this.again();
 
     const busy = this.#running.has(term?.id) || waiting.includes(term?.id);
-    $("#review").classList.toggle("searching", busy);
-    $("#hits").inert = busy;
-    $("#search-again span").textContent = busy ? "Searching…" : "Search again";
+    this.#showBusy(busy);
     $("#search-again").classList.toggle("primary", term?.changes > 0);
     $("#trouble").textContent = this.#trouble.get(term?.id) ?? "";
     $("#trouble").hidden = !$("#trouble").textContent;
@@ -57,6 +57,17 @@ export class Searcher {
     $("#search-all span").textContent = this.#searchingAll
       ? `Stop (${waiting.length} to go)`
       : `Search for ${count(waiting.length, "new term")}`;
+  }
+
+  /** Most searches are over before they are shown: that would flicker, and take their processor. */
+  #showBusy(busy) {
+    const { classList } = $("#review");
+    if (busy === classList.contains("searching")) return;
+    classList.toggle("searching", busy);
+    $("#hits").inert = busy;
+    clearTimeout(this.#slowTimer);
+    if (busy) this.#slowTimer = setTimeout(() => classList.add("slow"), SLOW_MS);
+    else classList.remove("slow");
   }
 
   #waiting() {

@@ -101,5 +101,6 @@ function likelihood({ probability, score }) {
   const title = "The chance that this is the word, as the search judged it";
   const bar = el("span", { class: "bar" });
   setVariables(bar, { right: probability });
-  return el("small", { class: "likelihood", title }, `${Math.round(100 * probability)}%`, bar);
+  const percent = Math.min(99, Math.round(100 * probability)); // Only the user can be sure.
+  return el("small", { class: "likelihood", title }, `${percent}%`, bar);
 }
