@@ -110,10 +110,8 @@ def rescored(
     """The second pass's hits, each with the negative of its merit as its cost."""
     rescorer = load_rescorer(str(system.rescorer))
     costs = np.full_like(second.hits.cost, np.inf)
-    rows_by_query = second.hits.rows_by_query(len(probes))
-    for rows, case in zip(
-        rows_by_query, cases(archive, system, probes, first, second), strict=True
-    ):
+    told = cases(archive, system, probes, first, second)
+    for rows, case in zip(second.hits.rows_by_query(len(probes)), told, strict=True):
         if case:
             costs[rows] = -rescorer.merits(case) - system.merit_shift
     return replace(second.hits, cost=costs)[costs < np.inf]
@@ -145,7 +143,8 @@ def _case(
     if not len(shortlist.rows):
         return None
     best, templates = hits[shortlist.rows], [first.probe.template, second.probe.template]
-    around = Surroundings.read(archive, best, round(background.SECONDS * archive.rate), True)
+    margin = round(background.SECONDS * archive.rate)
+    around = Surroundings.read(archive, best, margin, all_streams=True)
     backgrounds = background.backgrounds(Matcher(archive, system), templates, around, best)
     broad = broad_evidence(first, second, shortlist.rows, backgrounds)
     first_similarities = np.asarray(broad["first similarity"])[shortlist.rows]

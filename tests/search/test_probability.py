@@ -6,10 +6,10 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from qbe_py.errors import InputError
-from qbe_py.search.places import Places
+from qbe_py.search.places import Place, Places
 from qbe_py.search.probability import Refit
 from qbe_py.search.searcher import Searcher
-from qbe_py.search.system import Expansion, System
+from qbe_py.search.system import Expansion, Feedback, System
 from support.babble import WORD_FRAMES, archive_of, babble, probe_of, said, saying
 
 SYSTEM = System(
@@ -122,3 +122,27 @@ def test_marks_of_one_kind_move_probabilities_only_a_little():
     assert Refit.of([(0.0, True)] * 500) == (1, 0.7)
     assert Refit.of([(4.0, False)] * 500) == (1, -0.7)
     assert Refit.of([]) == (1, 0)
+
+
+def test_a_query_with_no_hit_beside_its_own_place_gets_an_empty_table(tmp_path):
+    word = babble(np.random.default_rng(0), WORD_FRAMES)
+    searcher = Searcher(archive_of(tmp_path, [word]), SYSTEM)
+    probe = probe_of(word, sources=[Place(0, 0, WORD_FRAMES)])
+    table = searcher.report(searcher.find([probe], None), ["q"], None)
+    assert table.is_empty()
+    assert "probability" in table
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"hits": "best"},
+        {"dtw": "window", "normalise": "z"},
+        {"expansion": None},
+        {"expansion": None, "feedback": Feedback(-1)},
+    ],
+)
+def test_a_system_that_is_like_a_shipped_one_keeps_its_rescorer(corpus, changes):
+    best = search(corpus, replace(SYSTEM, **changes), recordings=40).head(2)
+    assert sorted(best["recording"]) == ["r0", "r20"]
+    assert best["decision"].all()
