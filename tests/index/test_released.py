@@ -35,7 +35,7 @@ def assert_hits_as_released(name, folder):
     fields = json.loads((RELEASED / name / "index.json").read_text())
     config = folder.with_name("then.json")
     config.write_text(json.dumps({"systems": {"then": fields.get("recipe", fields)["system"]}}))
-    index = Index(folder) if name == "index-1" else Index(folder, "then", config)
+    index = Index(folder, "then", config) if name.endswith(("light", "neural")) else Index(folder)
     results = index.search(RELEASED / "query.flac", top=2, only="eval-*")
     rows = [line.split("\t") for line in (folder / "hits.tsv").read_text().splitlines()[1:3]]
     assert [hit.recording for hit in results] == [row[1] for row in rows]
