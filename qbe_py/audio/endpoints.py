@@ -137,7 +137,7 @@ def _vowels(level: Floats, periodic: Bools) -> tuple[list[_Run], Floats]:
     voiced = lasting & (level > least) & np.isfinite(peak)
     vowels = [run for run in _runs(voiced) if run.stop - run.start >= _SHORTEST_VOWEL]
     # A creaky vowel has no pitch, but is as loud as the one beside it, and outlasts a click.
-    beside = _around(voiced, _PAUSE).any(axis=1)
+    beside = np.asarray(_around(voiced, _PAUSE).any(axis=1))
     creaky = [
         run
         for run in _runs(level > np.maximum(least, peak - _CREAK_RANGE_DB))

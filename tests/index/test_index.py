@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_info
 
 from qbe_py import Audio, Index, InputError
 from support.archives import copy_recordings, samples_of, words_of
+from support.downloads import require_whisper_tiny
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -100,13 +101,7 @@ def test_one_short_recording_is_a_sound_archive(demo, tmp_path):
 
 
 def test_the_neural_system_works_on_a_real_checkpoint(demo, tmp_path):
-    hub = pytest.importorskip("huggingface_hub")
-    try:
-        hub.snapshot_download(
-            "openai/whisper-tiny", allow_patterns=["config.json", "model.safetensors"]
-        )
-    except OSError:
-        pytest.skip("cannot download openai/whisper-tiny")
+    require_whisper_tiny()
     config = tmp_path / "tiny.yaml"
     config.write_text("tokenizers: {whisper: {model: openai/whisper-tiny, layers: [3, 4]}}")
     audio = copy_recordings(demo, tmp_path / "audio", 30)

@@ -13,6 +13,7 @@ import soundfile
 from qbe_py import Index, InputError
 from qbe_py.index.recipe import Choice, Recipe
 from qbe_py.index.summary import Summary
+from support.downloads import require_whisper_tiny
 
 RELEASED = Path(__file__).parents[1] / "released"
 WITH_AUDIO = sorted(path.name for path in RELEASED.glob("index-*-*"))
@@ -20,13 +21,7 @@ WITH_AUDIO = sorted(path.name for path in RELEASED.glob("index-*-*"))
 
 def copied(name, tmp_path):
     if name.endswith("neural"):
-        hub = pytest.importorskip("huggingface_hub")
-        try:
-            hub.snapshot_download(
-                "openai/whisper-tiny", allow_patterns=["config.json", "model.safetensors"]
-            )
-        except OSError:
-            pytest.skip("cannot download openai/whisper-tiny")
+        require_whisper_tiny()
     return shutil.copytree(RELEASED / name, tmp_path / "index")
 
 
