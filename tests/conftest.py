@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,15 @@ def demo(tmp_path_factory):
     root = tmp_path_factory.mktemp("demo")
     synthesise(root)
     return root
+
+
+@pytest.fixture(autouse=True)
+def untouched_logger():
+    """A command sets up the logger for its process, which later tests share."""
+    yield
+    logger = logging.getLogger("qbe_py")
+    logger.handlers = []
+    logger.setLevel(logging.NOTSET)
 
 
 @pytest.fixture(autouse=True)

@@ -71,6 +71,7 @@ def normalise(
 ) -> None:
     """Write the hits file. `hits` are each batch's shards in turn."""
     from qbe_py.export.table import write_tsv
+    from qbe_py.search.table import with_marks
 
     names = [query.name for query in Manifest.load(queries).queries]
     parts, shards = [], len(hits) // batches
@@ -80,7 +81,7 @@ def normalise(
         parts.append(replace(found, query=found.query + first_query))
     searcher = Searcher(_archive(streams), system)
     table = searcher.report(Hits.joined(parts), names, fold_copies=False)
-    table = table.drop("log_odds", strict=False)
+    table = with_marks(table, [], searcher.archive).drop("log_odds", strict=False)
     several = np.any(table["channel"].to_numpy() > 1)
     write_tsv(table if several else table.drop("channel"), out)
 

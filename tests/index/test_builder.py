@@ -43,10 +43,9 @@ def test_added_changed_and_removed_files_are_noticed(audio, demo):
     index = build(audio)
     assert index.summary == Summary(added=1, changed=1, removed=1, moved=1, unchanged=5)
     assert {*index.recordings} == {path.stem for path in audio.iterdir()}
-    places = {}
-    for hit in hits(index, demo):
-        places.setdefault(hit.recording, set()).add((hit.start, hit.end))
-    assert places[second.stem] == places[third.stem] and len(places) == 8
+    archive = index._archive
+    twins = archive.whole(np.array([index.recordings.number(p.stem) for p in (second, third)]))
+    np.testing.assert_array_equal(*(archive.frames_at(p)["student-adapted"].values for p in twins))
     assert len([*index.path.glob("streams/*/*.h5")]) == 2 * len(index._archive.shards)
 
 
