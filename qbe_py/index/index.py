@@ -199,6 +199,7 @@ class Index:
             self.check_unchanged,
             [*files_in(queries), *options.files()],
             table.get_column("log_odds", default=None),
+            tabulates_copies=isinstance(top, int),
         )
 
     def stamp(self, name: str) -> Stamp:

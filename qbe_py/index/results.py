@@ -12,11 +12,13 @@ import polars as pl
 from qbe_py.audio.clip import Clip, Query
 from qbe_py.errors import InputError
 from qbe_py.faults import OnFault
+from qbe_py.search.table import with_rows_for_copies
 
 log = logging.getLogger(__name__)
 
 _FORMATS_WITHOUT_MARKS = ("textgrid", "eaf", "audacity", "clips")
 """In these a rejected hit would pass for a find."""
+_TABLES = ("tsv", "csv", "jsonl")
 
 
 class Hit(NamedTuple):
@@ -50,6 +52,8 @@ class Results:
     """The files that the search was given."""
     log_odds: pl.Series | None = None
     """Of each row, before any marks refitted them. A later search's `judged` takes these."""
+    tabulates_copies: bool = False
+    """Whether a saved table gives each copy a row, as a script that asks for N hits expects."""
 
     def __len__(self) -> int:
         return len(self.table)
@@ -80,6 +84,8 @@ class Results:
             hits = self._in_unchanged_files(on_fault or log.warning)
         if "mark" in hits and format in _FORMATS_WITHOUT_MARKS:
             hits = hits.filter(pl.col("mark").ne_missing("wrong"))
+        if self.tabulates_copies and format in _TABLES:
+            hits = with_rows_for_copies(hits)
         return write_hits(hits, Path(path), self.recordings, self.queries, format)
 
     def _in_unchanged_files(self, on_fault: Callable[[InputError], object]) -> pl.DataFrame:

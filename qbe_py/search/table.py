@@ -1,5 +1,6 @@
 """Hits with names and times, as users see them."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,6 +14,7 @@ from qbe_py.search.places import Places
 from qbe_py.search.rating import Ratings
 
 COPIES_SEPARATOR = " | "
+_COPY = re.compile(rf"(.+?)@(\d+\.\d\d)-(\d+\.\d\d)(?:{re.escape(COPIES_SEPARATOR)}|$)")
 
 
 def hits_table(
@@ -88,10 +90,28 @@ def _spans(places: Places, archive: Archive) -> pl.DataFrame:
     )
 
 
+def with_rows_for_copies(table: pl.DataFrame) -> pl.DataFrame:
+    """The table with each hit's copies in rows after it, whose `copies` name that hit."""
+    if "copies" not in table:
+        return table
+    rows = []
+    for hit in table.iter_rows(named=True):
+        rows.append(hit)
+        original = _span_name(hit["recording"], hit["start"], hit["end"])
+        for recording, start, end in _COPY.findall(hit["copies"] or ""):
+            place = {"recording": recording, "start": float(start), "end": float(end)}
+            rows.append({**hit, **place, "copies": original})
+    return pl.DataFrame(rows, table.schema)
+
+
+def _span_name(recording: str, start: float, end: float) -> str:
+    return f"{recording}@{start:.2f}-{end:.2f}"
+
+
 def _copies(hits: Hits, listing: Listing, archive: Archive) -> pl.Series:
     """For each listed hit, the spans of its copies in one cell, or else null."""
     cells: list[list[str]] = [[] for _ in listing.shown]
     spans = _spans(hits[listing.copies], archive).iter_rows()
     for position, (recording, start, end, _) in zip(listing.originals, spans, strict=True):
-        cells[position].append(f"{recording}@{start:.2f}-{end:.2f}")
+        cells[position].append(_span_name(recording, start, end))
     return pl.Series([COPIES_SEPARATOR.join(own) or None for own in cells], dtype=pl.String)

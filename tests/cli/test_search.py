@@ -113,3 +113,15 @@ def test_a_folder_is_searched_as_it_was_while_another_command_updates_it(capsys)
     with locks.writing(Index.cached("audio").path):
         status, out, err = qbe(capsys, "search", "audio", "word.wav")
     assert (status, out) == (0, expected) and "Another qbe is updating" in err
+
+
+def test_a_table_of_the_top_hits_has_a_row_for_each_copy(capsys, tmp_path):
+    best = qbe(capsys, "search", "audio", "word.wav", "--top", "1")[1].splitlines()[1].split()[2]
+    soundfile.write("audio/twin | b@1.mp3", *soundfile.read(f"audio/{best}.wav"))
+    qbe(capsys, "search", "audio", "word.wav", "--top", "1", "--out", "top.tsv")
+    hit, copy = (line.split("\t") for line in (tmp_path / "top.tsv").read_text().splitlines()[1:])
+    assert (hit[1], copy[1], hit[4:8]) == (best, "twin | b@1", copy[4:8])
+    assert hit[8].startswith("twin | b@1@") and copy[8].startswith(f"{best}@")
+    qbe(capsys, "search", "audio", "word.wav", "--out", "usual.tsv")
+    rows = [line.split("\t") for line in (tmp_path / "usual.tsv").read_text().splitlines()]
+    assert hit in rows and copy not in rows
