@@ -44,7 +44,7 @@ def read_transcripts(
 ) -> list[Sentence]:
     """The sentences that have words. Their recordings are looked for in `archive` too."""
     given = [Path(paths)] if isinstance(paths, str | PathLike) else [*map(Path, paths)]
-    files, names = transcript_files(given), Names(archive.values())
+    files, names = transcript_files(given), Names(archive)
     sentences = []
     for file in files:
         # With no other file to go on with, the fault itself is the best message.

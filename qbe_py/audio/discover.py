@@ -69,10 +69,15 @@ def find_recordings(root: Path, channel: int | None = None) -> list[Clip]:
     found = discover(root, channel)
     for folder, cause in found.unreadable.items():
         log.warning(f"{root / folder}: cannot be read: {cause}")
+    require_clips(found, root)
+    return found.clips
+
+
+def require_clips(found: Found, root: Path) -> None:
+    """Raise if `root` was found to hold no recording, and say what it holds instead."""
     if not found.clips:
         others = f", only {by_extension(found.passed_over)}" if found.passed_over else ""
         raise InputError(f"{root}: holds no audio files (WAV, FLAC, MP3, M4A, video, ...){others}")
-    return found.clips
 
 
 def by_extension(counts: Counter[str]) -> str:

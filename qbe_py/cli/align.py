@@ -5,8 +5,8 @@ import logging
 from pathlib import Path
 
 from qbe_py.cli.index import positive
-from qbe_py.errors import InputError
 from qbe_py.export.word_times import SUFFIXES, check_word_times
+from qbe_py.faults import FaultLog
 from qbe_py.index.aligning import align_sentences, read_sentences
 from qbe_py.spelling.options import SpellingOptions
 from qbe_py.spelling.pronunciation import Pronouncer
@@ -34,12 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    faults = []
-
-    def leave_out(fault: InputError) -> None:
-        log.warning(f"Left out: {fault}")
-        faults.append(fault)
-
+    leave_out = FaultLog("Left out: ")
     check_word_times(args.out, [])
     pronouncer = Pronouncer(args.language, args.respellings)
     sentences = read_sentences(args.sentences, args.tier, args.audio, args.channel, leave_out)
@@ -49,4 +44,4 @@ def run(args: argparse.Namespace) -> int:
     )
     times.save(args.out)
     log.info(f"Wrote the times of {len(times):,} words to {args.out}")
-    return int(bool(faults or times.left_out))
+    return int(bool(leave_out.count or times.left_out))

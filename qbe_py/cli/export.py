@@ -17,7 +17,7 @@ from qbe_py.export.confirmed import Confirmed
 from qbe_py.export.destination import check_destination
 from qbe_py.export.marks_table import examples_folder, write_marks_table
 from qbe_py.export.merging import TIER, Merger
-from qbe_py.faults import OnFault, report
+from qbe_py.faults import FaultLog, OnFault, report
 from qbe_py.marks.database import is_database
 from qbe_py.marks.file import MarksFile, default_path
 from qbe_py.marks.records import Recording
@@ -51,12 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    faults = []
-
-    def skip(error: InputError) -> None:
-        log.warning(f"Not exported: {error}")
-        faults.append(error)
-
+    skip = FaultLog("Not exported: ")
     format, path = _format(args), _marks_path(args.marks)
     archive = {clip.name: clip for clip in _recordings(args, path)}
     if is_database(path):
@@ -77,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
     if not files:
         raise InputError(f"{path}: none of its confirmed hits could be exported")
     log.info(f"Wrote {len(files):,} files in {args.out}" if files[1:] else f"Wrote {files[0]}")
-    return int(bool(faults))
+    return int(bool(skip.count))
 
 
 def _format(args: argparse.Namespace) -> str | None:

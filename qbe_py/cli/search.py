@@ -14,10 +14,11 @@ from qbe_py.cli.index import add_options, build, positive
 from qbe_py.corpora.arguments import check_arguments
 from qbe_py.errors import InputError
 from qbe_py.export.destination import FORMATS, check_destination
-from qbe_py.faults import OnFault
+from qbe_py.faults import FaultLog, OnFault
 from qbe_py.index.catalog import is_index
 from qbe_py.index.index import Index
 from qbe_py.index.locks import BusyError
+from qbe_py.index.options import channel_number
 from qbe_py.index.requests import Requests
 from qbe_py.search.listing import Top
 from qbe_py.spelling.options import SpellingOptions
@@ -80,15 +81,7 @@ def run(args: argparse.Namespace) -> int:
         check_destination(args.out, args.format, inputs)
     elif args.format:
         raise InputError("--format needs --out")
-    faults: list[InputError] = []
-
-    def note(fault: InputError) -> None:
-        log.warning(str(fault))
-        faults.append(fault)
-
-    def skip(fault: InputError) -> None:
-        note(InputError(f"Left out: {fault}"))
-
+    skip, note = FaultLog("Left out: "), FaultLog()
     # A mistyped query should not wait for hours of indexing to be reported.
     index = _opened(args) if is_index(args.archive) else None
     queries = _queries(args, index, options, skip)
@@ -108,7 +101,7 @@ def run(args: argparse.Namespace) -> int:
         log.info(f"Wrote {len(results):,} hits to {args.out}")
     else:
         print(results)
-    return int(bool(faults or index.summary.faults))
+    return int(bool(skip.count or note.count or index.summary.faults))
 
 
 def _spelling_options(args: argparse.Namespace) -> SpellingOptions:
@@ -136,7 +129,7 @@ def _queries(
     if index:
         recordings, channel = index.recordings, index.channel
     else:
-        channel = None if args.channel == "mixed" else args.channel
+        channel = channel_number(args.channel)
         recordings = {clip.name: clip for clip in discover(args.archive, channel).clips}
     requests = Requests(recordings, channel, args.tier, bool(options.language), on_fault)
     requests.add(args.queries, args.words)

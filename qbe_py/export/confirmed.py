@@ -59,7 +59,7 @@ class Confirmed:
         A marks file marks a recording `by_contents`, and so each copy of it. A table names one
         file, for which a copy can only stand in.
         """
-        self.recordings = _by_recording(queries, Names(archive.values()), on_fault)
+        self.recordings = _by_recording(queries, Names(archive), on_fault)
         self._media = Media(Names([*archive.values(), *(own.clip for own in self.recordings)]))
         self._by_contents = by_contents
         self._by_sample = defaultdict(list)

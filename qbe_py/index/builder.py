@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from qbe_py.audio.discover import Found, by_extension, discover
+from qbe_py.audio.discover import Found, discover, require_clips
 from qbe_py.errors import InputError
 from qbe_py.index import locks
 from qbe_py.index.catalog import DRAFT, Catalog, is_index, seen_from
@@ -31,9 +31,7 @@ log = logging.getLogger(__name__)
 def update(audio: Path, folder: Path, options: Options) -> Summary:
     """Make `folder` the index of the recordings in `audio`, in one step at the end."""
     found = discover(audio)
-    if not found.clips:
-        others = f", only {by_extension(found.passed_over)}" if found.passed_over else ""
-        raise InputError(f"{audio}: holds no audio files (WAV, FLAC, MP3, M4A, video, ...){others}")
+    require_clips(found, audio)
     if not is_index(folder):
         if folder.exists() and (not folder.is_dir() or _holds_files(folder)):
             raise InputError(f"{folder}: exists and is not an index. Name a new or empty folder")

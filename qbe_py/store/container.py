@@ -56,9 +56,8 @@ def opened(path: Path, kind: str | None = None) -> h5py.File:
     except FileNotFoundError:
         raise DamageError(f"{path}: no such file") from None
     except OSError as error:
-        if (
-            error.errno
-        ):  # The system's refusal, such as a lack of permission. The file may be sound.
+        # The system's refusal, such as a lack of permission. The file may be sound.
+        if error.errno:
             raise InputError(f"{path}: cannot be read: {os.strerror(error.errno)}") from None
         raise DamageError(f"{path}: damaged, or not an HDF5 file: {error}") from None
     found = str(file.attrs.get("format", ""))

@@ -9,6 +9,7 @@ import msgspec
 from numpy.typing import NDArray
 
 from qbe_py.arrays import Floats
+from qbe_py.files import digest_of
 from qbe_py.matching.frames import Distance, Storage
 from qbe_py.tokenizers.excerpt import Excerpt
 
@@ -108,10 +109,7 @@ class Tokenizer(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
 
 def contents_digest(paths: Sequence[Path]) -> str:
     """The SHA-256 of one file, or that of several files' digests in order. No path goes in."""
-    digests = []
-    for path in paths:
-        with path.open("rb") as file:
-            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    digests = [digest_of(path) for path in paths]
     return (
         digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
     )

@@ -22,11 +22,6 @@ class UnvouchedError(InputError):
     """Stored settings name code that the user's own config does not."""
 
 
-def parse_tokenizer(name: str, settings: Mapping[str, Any]) -> Tokenizer:
-    """One of qbe's tokenizers."""
-    return parse_graph({name: settings})[name]
-
-
 def parse_graph(settings: Settings, authority: Graph | None = None) -> Graph:
     """The tokenizers that stored settings describe. It runs no code that they name.
 
