@@ -82,7 +82,8 @@ export class Review {
     if (this.shown !== ALL_CONFIRMED && !this.term) return this.resume();
     const epoch = this.#epoch;
     const loaded = await this.store.load(this.shown);
-    if (epoch !== this.#epoch) return;
+    // What was loaded lacks a change made here meanwhile, and the other window's is still wanted.
+    if (epoch !== this.#epoch) return this.sync();
     const identities = (hits) => JSON.stringify(hits.map(identity));
     if (identities(loaded.hits) !== identities(this.hits)) {
       return this.#take(this.shown, loaded, this.view, this.list.current?.hit);
